@@ -1,0 +1,2 @@
+iptng_module(packet
+  SOURCES encoder.cpp packet_decoder.cpp parse.cpp psb_search.cpp)

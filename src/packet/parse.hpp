@@ -1,0 +1,39 @@
+// Bytes to packets.
+//
+// For nearly every packet in a real trace, the first byte says everything but the payload, and the
+// payload is one masked load. A table of 256 rows turns those packets into straight-line code, so
+// that a mix of TNT, TIP and PAD costs no mispredicted branch.
+#pragma once
+
+#include "packet/wire.hpp"
+
+namespace iptng {
+
+// What a first byte says. Each word of pt_packet.payload is a constant, or'ed with the masked eight
+// bytes behind the first.
+struct FirstByte {
+  uint32_t type;
+  uint32_t size;  // 0 if the first byte is not enough.
+  std::array<uint32_t, 2> constant;
+  std::array<uint64_t, 2> mask;
+
+  // Needs max_packet_size readable bytes.
+  void parse(Position at, pt_packet& packet) const {
+    const uint64_t rest = load_word(at + 1);
+    const std::array<uint64_t, 3> words = {type | uint64_t{size} << 32,
+                                           constant[0] | (rest & mask[0]),
+                                           constant[1] | (rest & mask[1])};
+    packet = std::bit_cast<pt_packet>(words);
+  }
+};
+
+extern const std::array<FirstByte, 256> first_bytes;
+
+// Parses the packet at `at` and moves `at` behind it. Returns the packet's size, or an error that
+// leaves `at` alone. Applies the errata skd007 and skz84, and the unknown-opcode callback.
+[[nodiscard]] int parse_packet(const pt_config& config, Position& at, pt_packet& packet);
+
+// Where the first packet at or after `at` that is not a PAD begins.
+Position next_packet_start(const pt_config& config, Position at);
+
+}  // namespace iptng

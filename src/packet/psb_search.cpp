@@ -1,0 +1,115 @@
+#include "packet/psb_search.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
+namespace iptng {
+namespace {
+
+// The two phases of the pattern differ only in the top bit of each byte.
+constexpr uint64_t top_bits = 0x8080808080808080;
+constexpr uint64_t either_phase = psb_half | top_bits;
+
+Position scan_scalar(Position from, Position end) {
+  while (end - from >= 8 && (load_word(from) | top_bits) != either_phase) from += 8;
+  return from;
+}
+
+#if defined(__x86_64__)
+// NOLINTBEGIN(portability-simd-intrinsics): scan_scalar is the portable twin.
+[[gnu::target("avx2")]] __m256i matches(Position at) {
+  const __m256i words = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at));
+  return _mm256_cmpeq_epi64(words | _mm256_set1_epi64x(static_cast<int64_t>(top_bits)),
+                            _mm256_set1_epi64x(static_cast<int64_t>(either_phase)));
+}
+
+[[gnu::target("avx2")]] unsigned one_bit_per_word(__m256i words) {
+  return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(words)));
+}
+
+[[gnu::target("avx2")]] Position scan_avx2(Position from, Position end) {
+  for (; end - from >= 128; from += 128) {
+    const __m256i first = matches(from);
+    const __m256i second = matches(from + 32);
+    const __m256i third = matches(from + 64);
+    const __m256i fourth = matches(from + 96);
+    if (one_bit_per_word(first | second | third | fourth) == 0) continue;
+    const unsigned found = one_bit_per_word(first) | one_bit_per_word(second) << 4 |
+                           one_bit_per_word(third) << 8 | one_bit_per_word(fourth) << 12;
+    return from + ptrdiff_t{8} * std::countr_zero(found);
+  }
+  return scan_scalar(from, end);
+}
+// NOLINTEND(portability-simd-intrinsics)
+
+// __builtin_cpu_supports would add a global constructor to the library.
+[[gnu::target("xsave")]] bool has_avx2() {
+  constexpr int saves_sse_and_avx = 6;
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_OSXSAVE) != 0 &&
+         (_xgetbv(0) & saves_sse_and_avx) == saves_sse_and_avx &&
+         __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_AVX2) != 0;
+}
+#endif
+
+bool is_pattern(Position word) {
+  const uint64_t bytes = load_word(word);
+  return bytes == psb_half || bytes == std::rotl(psb_half, 8);
+}
+
+// The end of the run of pairs in which `word` lies.
+Position end_of_run(Position word, Position end) {
+  Position pair = word[0] == opcode::extended ? word + 8 : word + 7;
+  while (end - pair >= 2 && pair[0] == opcode::extended && pair[1] == extended::psb) pair += 2;
+  return pair;
+}
+
+}  // namespace
+
+std::span<const WordScanner> word_scanners() {
+#if defined(__x86_64__)
+  static constexpr std::array<WordScanner, 2> scanners = {scan_scalar, scan_avx2};
+  static constinit std::atomic<size_t> usable = 0;  // CPUID is slow in a virtual machine.
+  if (usable.load(std::memory_order_relaxed) == 0) usable = has_avx2() ? 2 : 1;
+  return {scanners.data(), usable.load(std::memory_order_relaxed)};
+#else
+  static constexpr std::array<WordScanner, 1> scanners = {scan_scalar};
+  return scanners;
+#endif
+}
+
+Position find_psb_forward(const pt_config& config, Position from, WordScanner scan) {
+  const Position end = config.end;
+  for (Position word = scan(from, end); end - word >= 8; word = scan(word, end)) {
+    if (!is_pattern(word)) {
+      word += 8;
+      continue;
+    }
+    word = end_of_run(word, end);
+    if (word - from >= psb_size && is_psb(word - psb_size, end)) return word - psb_size;
+  }
+  return nullptr;
+}
+
+Position find_psb_backward(const pt_config& config, Position bound) {
+  const Position begin = config.begin;
+  const auto misalignment = static_cast<ptrdiff_t>(reinterpret_cast<uintptr_t>(bound) % 8);
+  for (ptrdiff_t offset = bound - begin - misalignment - 8; offset >= 0; offset -= 8) {
+    if (!is_pattern(begin + offset)) continue;
+    const ptrdiff_t last = end_of_run(begin + offset, config.end) - begin - psb_size;
+    if (last >= 0 && begin + last < bound && is_psb(begin + last, config.end)) return begin + last;
+    // Leave this run, or a long one would be measured again from each of its words.
+    while (offset >= 8 && load_word(begin + offset - 8) == load_word(begin + offset)) offset -= 8;
+  }
+  return nullptr;
+}
+
+}  // namespace iptng
