@@ -1,0 +1,2 @@
+iptng_module(x86
+  SOURCES instruction.cpp)
