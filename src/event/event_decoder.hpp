@@ -1,0 +1,181 @@
+// Packets to events.
+//
+// Some packets are an event by themselves (TNT, CBR). Others begin one that a later packet
+// completes: in FUP(a) MODE.Exec TIP(b), the FUP starts an asynchronous branch and the MODE a
+// change of mode, both wait, and the TIP releases them with its address. So the decoder reads one
+// packet at a time, keeps a list of waiting events, and queues those that the packet has finished.
+//
+// The decoder is a plain value. To look ahead without consuming, copy it.
+#pragma once
+
+#include "event/outcomes.hpp"
+#include "event/time.hpp"
+#include "event/waiting_list.hpp"
+#include "packet/last_ip.hpp"
+
+namespace iptng {
+
+struct EventOptions {
+  bool keep_calibration_on_overflow = false;
+  bool iflags_events = false;
+  bool fast_path = true;  // Off only to test that the careful path gives the same results.
+};
+
+// A TNT, or else a TIP that has an address.
+struct Branch {
+  Outcomes outcomes;
+  uint64_t target = 0;
+};
+
+class EventDecoder {
+ public:
+  // `config` must outlive the decoder.
+  EventDecoder(const pt_config& config, EventOptions options)
+      : timing_(config), config_(&config), options_(options) {}
+
+  // Each forgets all state, moves to a PSB and reads its header. See sync.cpp.
+  [[nodiscard]] int sync_forward();
+  [[nodiscard]] int sync_backward();
+  [[nodiscard]] int sync_set(uint64_t offset);
+
+  // Returns 0, or an error and stores nothing.
+  [[nodiscard]] int next(pt_event& event);
+
+  // The fast path: takes the next event if it is a Branch and the very next packet gives it alone.
+  bool next_branch(Branch& branch) {
+    const Position at = position_;
+    if (at >= quick_end_) return false;
+    const uint8_t first = *at;
+    if (is_short_tnt(first)) {
+      branch.outcomes = Outcomes::from_short_tnt(first);
+      cursor_ = position_ = at + 1;
+      return true;
+    }
+    const unsigned size = tip_sizes[first];
+    if (size == 0) return false;
+    branch = {.outcomes = {}, .target = last_ip_.update(first >> 5U, load_word(at + 1))};
+    cursor_ = at;
+    position_ = at + size;
+    return true;
+  }
+
+  // Lets next_branch() past the PADs, CYCs and MTCs in its way. This moves no offset.
+  void skip_filler() {
+    Position at = position_;
+    while (at < quick_end_) {
+      if (is_one_byte_cyc(*at)) {
+        timing_.cyc(*at++ >> 3U);
+      } else if (*at == opcode::pad) {
+        at = skip_pads(at, config_->end);
+      } else if (*at == opcode::mtc) {
+        timing_.mtc(at[1]);
+        at += 2;
+      } else if (is_cyc(*at) && (at[1] & 1) == 0 && at[1] != opcode::extended) {
+        timing_.cyc(at[0] >> 3U | unsigned{at[1]} >> 1U << 5U);  // 02 might be erratum skd007.
+        at += 2;
+      } else {
+        break;
+      }
+    }
+    position_ = at;
+  }
+
+  // Whether next_branch() would take a TIP.
+  [[nodiscard]] bool at_tip() const { return position_ < quick_end_ && tip_sizes[*position_] != 0; }
+
+  // The clock at the packet that gave the last event.
+  [[nodiscard]] const Time& time() const { return timing_.time(); }
+
+  // The packet that decoding has reached, which is never a PAD; the last PSB that it has reached;
+  // and the end of that packet. All are null until a sync call has found a place.
+  [[nodiscard]] Position position() const;
+  [[nodiscard]] Position sync_position() const;
+  [[nodiscard]] Position read_mark() const;
+
+  // Grows as packets are read.
+  [[nodiscard]] Position progress() const { return position_; }
+
+  // Whether events are finished and not yet taken. After a sync call they are the header's.
+  [[nodiscard]] bool has_ready_events() const { return taken_ != ready_count_; }
+
+ private:
+  // By first byte, the size of a TIP that has an address; else 0.
+  static constexpr auto tip_sizes = [] {
+    std::array<uint8_t, 256> sizes{};
+    for (unsigned compression = 1; compression < ip_payload_size.size(); ++compression) {
+      sizes[compression << 5 | opcode::tip] =
+          static_cast<uint8_t>(ip_payload_size[compression] + 1);
+    }
+    return sizes;
+  }();
+
+  using Address = std::optional<uint64_t>;
+
+  // event_decoder.cpp
+  int read_packet(pt_packet& packet);
+  int decode_packet();
+  int dispatch(const pt_packet& packet);
+  pt_event& deliver(pt_event_type type);
+  pt_event& deliver_at_once(pt_event_type type);
+  pt_event& deliver(const pt_event& event);
+  template <class Fill>
+  int wait(pt_event_type type, Awaits awaits, Fill fill);
+  template <class Fill>
+  int wait_or_deliver(pt_event_type type, std::optional<Awaits> awaits, Fill fill);
+  int wait_blank(Awaits awaits);
+  void release(Awaits awaits);
+  int release_at_target(Address address, int error_for_branch);
+  int on_tnt(const pt_packet_tnt& tnt);
+  int on_fup(Address address);
+  int on_tip(const pt_packet_ip& ip);
+  int on_tip_pge(Address address);
+  int on_tip_pgd(Address address);
+  int on_mode_exec(const pt_packet_mode_exec& mode);
+  int on_mode_tsx(const pt_packet_mode_tsx& mode);
+  int on_pip(const pt_packet_pip& pip);
+  int on_vmcs(uint64_t base);
+  int on_exstop(bool has_fup);
+  int on_pwrx(const pt_packet_pwrx& pwrx);
+  int on_cfe(const pt_packet_cfe& cfe);
+  int on_evd(const pt_packet_evd& evd);
+  int on_trig(const pt_packet_trig& trig);
+  int on_overflow();
+  void force_out_waiting_events();
+
+  // header.cpp
+  int read_header();
+  int on_header_packet(const pt_packet& packet, Address& address);
+  int on_header_fup(const pt_packet_ip& ip, Address& address);
+  int on_header_mode(const pt_packet_mode& mode);
+  template <class Fill>
+  int restate(pt_event_type type, Fill fill);
+  void finish_header(Address address, bool cut_by_overflow);
+
+  // sync.cpp
+  void forget();
+  int start_at(Position start);
+
+  Position position_ = nullptr;   // The next byte to read.
+  Position quick_end_ = nullptr;  // The fast path may read below this; null if it is barred.
+  Position cursor_ = nullptr;     // position(), or PADs before it.
+  LastIp last_ip_;
+  Timing timing_;
+
+  const pt_config* config_;
+  EventOptions options_;
+  Position sync_ = nullptr;
+  int error_ = -pte_nosync;  // Returned once the ready events are gone.
+  bool tracing_ = false;
+  bool overflowed_ = false;
+  std::optional<pt_packet_mode_exec> mode_;
+
+  // The events of one packet or header. The cursor stays on that packet, unless the last of them is
+  // one that the packet gives at once.
+  size_t taken_ = 0;
+  size_t ready_count_ = 0;
+  bool last_is_at_once_ = false;
+  std::array<pt_event, WaitingList::capacity + 1> ready_{};
+  WaitingList waiting_;
+};
+
+}  // namespace iptng

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "packet/wire.hpp"
+
+namespace iptng {
+
+// The unused outcomes of one TNT packet. They sit at the top of a word, oldest first, with a stop
+// bit behind them, so that taking one is a shift and no count has to be kept.
+class Outcomes {
+ public:
+  constexpr Outcomes() = default;
+  explicit constexpr Outcomes(const pt_packet_tnt& tnt)
+      : bits_((tnt.payload << 1 | 1) << (63 - tnt.bit_size)) {}
+
+  // From the only byte of a TNT-8.
+  static Outcomes from_short_tnt(uint8_t byte) {
+    Outcomes outcomes;
+    outcomes.bits_ = (byte | uint64_t{1}) << (65 - std::bit_width(unsigned{byte}));
+    return outcomes;
+  }
+
+  [[nodiscard]] bool empty() const { return bits_ << 1 == 0; }
+  [[nodiscard]] bool several() const { return bits_ << 2 != 0; }
+
+  // As a packet has them. There must be one.
+  [[nodiscard]] pt_packet_tnt packet() const {
+    const int stop = std::countr_zero(bits_);
+    return {.bit_size = static_cast<uint8_t>(63 - stop), .payload = bits_ >> stop >> 1};
+  }
+
+  // Whether the oldest branch was taken. There must be one.
+  [[nodiscard]] bool front() const { return bits_ >> 63 != 0; }
+  bool take() {
+    const bool taken = front();
+    bits_ <<= 1;
+    return taken;
+  }
+
+  bool operator==(const Outcomes&) const = default;
+
+ private:
+  uint64_t bits_ = 0;
+};
+
+}  // namespace iptng

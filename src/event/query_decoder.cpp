@@ -1,0 +1,79 @@
+#include "event/query_decoder.hpp"
+
+#include <algorithm>
+
+namespace iptng {
+
+int QueryDecoder::begin(EventStream::Start start, uint64_t* ip) {
+  stock_size_ = 0;
+  time_ = {};
+  note_head();
+  if (start.error < 0) return start.error;
+  if (!start.ip) return head_flags_ | pts_ip_suppressed;
+  if (ip != nullptr) *ip = *start.ip;
+  return head_flags_;
+}
+
+// libipt drops the flags here.
+int QueryDecoder::sync_backward(uint64_t* ip) {
+  return std::min(begin(stream_.sync_backward(), ip), 0);
+}
+
+void QueryDecoder::note_head() {
+  if (stream_.ended()) {
+    head_flags_ = pts_eos;
+  } else {
+    head_flags_ = stream_.is_event() || stream_.is_error() ? pts_event_pending : 0;
+  }
+}
+
+void QueryDecoder::advance() {
+  stream_.advance();
+  note_head();
+}
+
+int QueryDecoder::refusal() const { return stream_.is_error() ? stream_.error() : -pte_bad_query; }
+
+void QueryDecoder::stock_up() {
+  const pt_packet_tnt tnt = stream_.outcomes().packet();
+  stock_ = stock_ << tnt.bit_size | tnt.payload;
+  stock_size_ += tnt.bit_size;
+}
+
+int QueryDecoder::restock_and_take(int& taken) {
+  time_ = stream_.time();
+  if (!stream_.has_outcomes()) return refusal();
+  stock_up();
+  return stream_.advance_to_branch() ? take(taken) : restock_carefully_and_take(taken);
+}
+
+[[gnu::noinline]] int QueryDecoder::restock_carefully_and_take(int& taken) {
+  advance();
+  return take(taken);
+}
+
+int QueryDecoder::indirect_branch(uint64_t& ip) {
+  // The TIP may have been deferred behind the outcomes of later branches.
+  if (stream_.has_outcomes()) {
+    if (stock_size_ + stream_.outcomes().packet().bit_size > stock_capacity) return -pte_overflow;
+    stock_up();
+    advance();
+  }
+  if (!stream_.is_tip()) return refusal();
+  const bool has_target = stream_.has_target();
+  if (has_target) ip = stream_.target();
+  time_ = stream_.time();
+  advance();
+  return (stock_size_ == 0 ? head_flags_ : 0) | (has_target ? 0 : pts_ip_suppressed);
+}
+
+int QueryDecoder::event(pt_event& event) {
+  if (stock_size_ != 0) return -pte_bad_query;
+  if (!stream_.is_event()) return refusal();
+  std::memcpy(&event, &stream_.event(), sizeof event);
+  time_ = stream_.time();
+  advance();
+  return head_flags_;
+}
+
+}  // namespace iptng

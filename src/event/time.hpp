@@ -1,0 +1,153 @@
+// Estimating the time-stamp counter from the five timing packets.
+//
+// TSC gives the counter itself, in *ticks*, but rarely. MTC counts a slower crystal clock of known
+// frequency, and TMA says how the two line up. Between MTCs, CYC counts core cycles, whose length
+// varies: Calibration measures it, and Clock adds everything up. Each packet rounds on its own and
+// all arithmetic wraps, exactly as in libipt, because callers compare times for equality.
+#pragma once
+
+#include <intel-pt.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace iptng {
+
+// What the clock shows.
+struct Time {
+  uint64_t tsc = 0;
+  uint32_t lost_cyc = 0;  // CYCs that found no calibration since the last TSC or MTC.
+  bool absolute = false;  // Otherwise `tsc` counts from the start of decoding.
+  uint8_t ratio = 0;      // Core:bus, or 0 if unknown.
+};
+
+inline void stamp(pt_event& event, const Time& time) {
+  event.has_tsc = time.absolute;
+  event.tsc = time.tsc;
+  event.lost_cyc = time.lost_cyc;
+}
+
+// The crystal clock. Its values are kept to the bits that an MTC can show, and those below them.
+class Crystal {
+ public:
+  explicit Crystal(const pt_config& config);
+
+  [[nodiscard]] uint64_t from_mtc(uint8_t payload) const { return uint64_t{payload} << shift_; }
+  [[nodiscard]] uint64_t wrap(uint64_t value) const { return value & ((256ULL << shift_) - 1); }
+
+  // Whether a TMA lacks some of the bits that an MTC shows.
+  [[nodiscard]] bool outruns_tma() const { return shift_ > 8; }
+
+  // Nothing if the configuration does not give the frequency.
+  [[nodiscard]] std::optional<uint64_t> ticks(uint64_t counts) const {
+    if (numerator_ == 0 || denominator_ == 0) return std::nullopt;
+    return counts * numerator_ / denominator_;
+  }
+
+ private:
+  uint32_t numerator_;
+  uint32_t denominator_;
+  unsigned shift_;
+};
+
+// The length of a core cycle. Methods that return int give 0 or an error.
+class Calibration {
+ public:
+  static constexpr uint64_t unit = 256;
+
+  explicit Calibration(const pt_config& config)
+      : crystal_(config), nominal_ratio_(config.nom_freq) {}
+
+  void tsc(uint64_t value, bool in_header);
+  int mtc(uint8_t payload);
+  int cbr(uint8_t ratio, bool in_header);
+  void cyc(uint64_t cycles) { cycles_ += cycles; }
+  void overflow(bool keep_rate);
+
+  // Ticks per cycle, times `unit`; 0 also if it is not known.
+  [[nodiscard]] uint64_t rate() const { return rate_; }
+
+ private:
+  uint64_t rate_ = 0;
+  uint64_t cycles_ = 0;
+  uint64_t cycles_at_tsc_ = 0;
+  uint64_t cycles_at_mtc_ = 0;
+  uint64_t last_tsc_ = 0;  // 0 for none.
+  std::optional<uint64_t> last_mtc_;
+  Crystal crystal_;
+  uint8_t nominal_ratio_;
+};
+
+// The estimate. Methods that return int give 0 or an error.
+class Clock {
+ public:
+  explicit Clock(const pt_config& config) : crystal_(config) {}
+
+  void tsc(uint64_t value);
+  int tma(const pt_packet_tma& tma);
+  int mtc(uint8_t payload);
+  int cbr(uint8_t ratio);
+
+  int cyc(uint64_t cycles, uint64_t rate) {
+    if (rate == 0) {
+      ++time_.lost_cyc;
+      return 0;
+    }
+    if (fine_ == 0 && edge_ != counted_edge_) return cyc_after_silent_periods(cycles, rate);
+    add_cycles(cycles, rate);
+    return 0;
+  }
+
+  [[nodiscard]] const Time& time() const { return time_; }
+
+ private:
+  enum class Phase : uint8_t {
+    start,      // No TSC and no MTC yet.
+    unaligned,  // A TSC that has had no TMA. MTCs say nothing.
+    coarse,     // A TMA that lacks the top bits of the next MTC.
+    counting,
+  };
+
+  void add_cycles(uint64_t cycles, uint64_t rate) {
+    fine_ += cycles * rate / Calibration::unit;
+    time_.tsc = anchor_ + fine_;
+  }
+  int cyc_after_silent_periods(uint64_t cycles, uint64_t rate);
+
+  Time time_;
+  uint64_t anchor_ = 0;        // The time of the last TSC or crystal edge.
+  uint64_t fine_ = 0;          // Ticks since then.
+  uint64_t edge_ = 0;          // The last crystal value.
+  uint64_t counted_edge_ = 0;  // The one up to which CYCs have reported their cycles.
+  Crystal crystal_;
+  Phase phase_ = Phase::start;
+};
+
+constexpr bool is_timing(pt_packet_type type) {
+  return type == ppt_tsc || type == ppt_tma || type == ppt_mtc || type == ppt_cyc ||
+         type == ppt_cbr;
+}
+
+// Both together, as the decoders use them: a lack of configuration is no error.
+class Timing {
+ public:
+  explicit Timing(const pt_config& config) : clock_(config), calibration_(config) {}
+
+  // Returns 0, or the error of a misplaced TMA or a ratio of 0. Ignores packets of other kinds.
+  [[nodiscard]] int apply(const pt_packet& packet, bool in_header = false);
+
+  void mtc(uint8_t payload);
+  void cyc(uint64_t cycles) {
+    calibration_.cyc(cycles);
+    clock_.cyc(cycles, calibration_.rate());
+  }
+  void overflow(bool keep_rate) { calibration_.overflow(keep_rate); }
+
+  [[nodiscard]] const Time& time() const { return clock_.time(); }
+
+ private:
+  Clock clock_;
+  Calibration calibration_;
+};
+
+}  // namespace iptng
