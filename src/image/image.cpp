@@ -1,0 +1,178 @@
+#include "image/image.hpp"
+
+#include <algorithm>
+
+#include "image/allocation.hpp"
+
+namespace iptng {
+namespace {
+
+// Compares distances, since a region may end at 2^64. An empty region overlaps one that has it
+// strictly inside.
+bool overlap(const Region& a, const Region& b) {
+  if (a.begin == b.begin) return a.size != 0 && b.size != 0;
+  return a.begin < b.begin ? b.begin - a.begin < a.size : a.begin - b.begin < b.size;
+}
+
+// The regions of one address space that `region` overlaps. They are neighbours.
+template <class Regions>
+auto overlapping(Regions& regions, const Region& region) {
+  auto first = regions.lower_bound({region.begin, true});
+  if (first != regions.begin() && overlap(std::prev(first)->second, region)) --first;
+  auto last = first;
+  while (last != regions.end() && overlap(last->second, region)) ++last;
+  return std::pair(first, last);
+}
+
+// The most recently used wins, and otherwise the oldest.
+bool is_preferred(const Region& a, const Region& b) {
+  return a.used != b.used ? a.used > b.used : a.placed < b.placed;
+}
+
+}  // namespace
+
+// `visit` may erase the space that it is given.
+template <class Visit>
+void Image::visit_matching(const Asid& asid, Visit visit) {
+  const auto visit_range = [&](Asid first, Asid last) {
+    for (auto next = spaces_.lower_bound(first); next != spaces_.end() && next->first <= last;) {
+      const auto space = next++;
+      if (space->first.matches(asid)) visit(space);
+    }
+  };
+  if (asid.cr3 == Asid::any) return visit_range({0, 0}, {});
+  for (const uint64_t cr3 : {asid.cr3, Asid::any}) {
+    if (asid.vmcs == Asid::any) {
+      visit_range({cr3, 0}, {cr3, Asid::any});
+    } else {
+      visit_range({cr3, asid.vmcs}, {cr3, asid.vmcs});
+      visit_range({cr3, Asid::any}, {cr3, Asid::any});
+    }
+  }
+}
+
+void Image::add(std::shared_ptr<Section> section, uint64_t address, int isid, const Asid& asid) {
+  uint64_t size = section->range().size;
+  if (address != 0) size = std::min(size, 0 - address);
+  place({.section = std::move(section), .begin = address, .size = size, .isid = isid}, asid);
+}
+
+void Image::stage(Regions& staged, Region region) {
+  region.placed = ++clock_;
+  region.used = 0;
+  const Key key{region.begin, region.size != 0};
+  staged.emplace(key, std::move(region));
+}
+
+// Allocates all that the change needs before it changes anything.
+void Image::place(Region region, const Asid& asid) {
+  struct Cut {
+    Spaces::iterator space;
+    Regions::iterator first, last;
+    Regions remainders{};
+  };
+  std::vector<Cut> cuts;
+  visit_matching(asid, [&](Spaces::iterator space) {
+    const auto [first, last] = overlapping(space->second, region);
+    if (first == last) return;
+    Regions& remainders = cuts.emplace_back(Cut{space, first, last}).remainders;
+    if (Region head = first->second; head.begin < region.begin) {
+      head.size = region.begin - head.begin;
+      stage(remainders, std::move(head));
+    }
+    Region tail = std::prev(last)->second;
+    if (const uint64_t covered = region.begin + region.size - tail.begin; covered < tail.size) {
+      tail.begin += covered;
+      tail.offset += covered;
+      tail.size -= covered;
+      stage(remainders, std::move(tail));
+    }
+  });
+  Regions fresh;
+  stage(fresh, std::move(region));
+  Regions& home = spaces_[asid];
+
+  for (Cut& cut : cuts) {
+    Regions& regions = cut.space->second;
+    regions.erase(cut.first, cut.last);
+    regions.merge(cut.remainders);
+    if (regions.empty() && &regions != &home) spaces_.erase(cut.space);
+  }
+  home.merge(fresh);
+  ++generation_;
+}
+
+int Image::add_all(const Image& other) {
+  if (&other == this) return 0;
+  int missing = 0;
+  for (const auto& [asid, regions] : other.spaces_) missing += static_cast<int>(regions.size());
+
+  (void)or_nomem([&] {
+    // The order of preference there becomes the order of age here.
+    std::vector<std::pair<const Region*, Asid>> all;
+    for (const auto& [asid, regions] : other.spaces_) {
+      for (const auto& [key, region] : regions) all.emplace_back(&region, asid);
+    }
+    std::ranges::sort(
+        all, [](const auto& a, const auto& b) { return is_preferred(*a.first, *b.first); });
+    for (const auto& [region, asid] : all) {
+      place(*region, asid);
+      --missing;
+    }
+    return 0;
+  });
+  return missing;
+}
+
+template <class Predicate>
+int Image::remove_if(const Asid& asid, Predicate predicate) {
+  size_t count = 0;
+  visit_matching(asid, [&](Spaces::iterator space) {
+    count +=
+        std::erase_if(space->second, [&](const auto& entry) { return predicate(entry.second); });
+    if (space->second.empty()) spaces_.erase(space);
+  });
+  if (count != 0) ++generation_;
+  return static_cast<int>(count);
+}
+
+int Image::remove(const Asid& asid) {
+  return remove_if(asid, [](const Region&) { return true; });
+}
+
+int Image::remove(const Asid& asid, std::string_view file_name) {
+  return remove_if(asid,
+                   [&](const Region& region) { return region.section->range().name == file_name; });
+}
+
+Image::Source Image::find(const Asid& asid, uint64_t address) {
+  Region* best = nullptr;
+  AddressRange gap;
+  int spaces = 0;
+  visit_matching(asid, [&](Spaces::iterator space) {
+    ++spaces;
+    Regions& regions = space->second;
+    const auto above = regions.upper_bound({address, true});
+    if (above != regions.end()) gap.last = std::min(gap.last, above->second.begin - 1);
+    if (above == regions.begin()) return;
+    Region& below = std::prev(above)->second;
+    if (address - below.begin >= below.size) {
+      gap.first = std::max(gap.first, below.begin + below.size);
+    } else if (best == nullptr || is_preferred(below, *best)) {
+      best = &below;
+    }
+  });
+  if (best == nullptr) return {.range = gap};
+
+  best->used = ++clock_;
+  Source source{.region = best, .range = {best->begin, best->begin + (best->size - 1)}};
+  if (spaces > 1) {
+    visit_matching(asid, [&](Spaces::iterator space) {
+      const auto [first, last] = overlapping(space->second, *best);
+      if (first != last && &first->second != best) source.contested = true;
+    });
+  }
+  return source;
+}
+
+}  // namespace iptng

@@ -1,0 +1,114 @@
+// The traced program's memory: regions in address spaces, and a callback for the rest.
+//
+// Regions are filed by their exact address space and then by address. Those whose address spaces
+// match never overlap, because a new region cuts the older ones. So a lookup searches one tree for
+// each address space that matches: at most four if the one asked for has no wildcard.
+#pragma once
+
+#include <intel-pt.h>
+
+#include <compare>
+#include <map>
+#include <string_view>
+
+#include "image/section.hpp"
+
+namespace iptng {
+
+struct Asid {
+  static constexpr uint64_t any = UINT64_MAX;
+
+  uint64_t cr3 = any;
+  uint64_t vmcs = any;
+
+  [[nodiscard]] bool matches(const Asid& other) const {
+    const auto fit = [](uint64_t a, uint64_t b) { return a == b || a == any || b == any; };
+    return fit(cr3, other.cr3) && fit(vmcs, other.vmcs);
+  }
+  auto operator<=>(const Asid&) const = default;
+};
+
+// Addresses, up to and including 2^64 - 1.
+struct AddressRange {
+  uint64_t first = 0;
+  uint64_t last = UINT64_MAX;
+
+  [[nodiscard]] bool contains(uint64_t address) const {
+    return first <= address && address <= last;
+  }
+};
+
+// A section, or what newer regions have left of it, at an address.
+struct Region {
+  std::shared_ptr<Section> section;
+  uint64_t begin = 0;
+  uint64_t size = 0;
+  uint64_t offset = 0;  // Of `begin` in the section.
+  int isid = 0;
+  uint64_t placed = 0;  // The image's time of placing and of the last use, or 0.
+  uint64_t used = 0;
+};
+
+class Image {
+ public:
+  struct Callback {
+    read_memory_callback_t* function = nullptr;
+    void* context = nullptr;
+  };
+
+  // What supplies the bytes at an address, and how far around it.
+  struct Source {
+    const Region* region = nullptr;  // Null in a gap between regions.
+    AddressRange range;
+    // Under an address space with a wildcard, regions of different address spaces can overlap. The
+    // one used last then wins, so the answer for this range can change without the image changing.
+    bool contested = false;
+  };
+
+  // Changes leave the image as it was if they throw std::bad_alloc.
+  void add(std::shared_ptr<Section> section, uint64_t address, int isid, const Asid& asid);
+
+  // Returns how many regions were left out for lack of memory.
+  int add_all(const Image& other);
+
+  // Each returns how many regions it removed.
+  int remove(const Asid& asid);
+  int remove(const Asid& asid, std::string_view file_name);
+
+  void set_callback(Callback callback) {
+    callback_ = callback;
+    ++generation_;
+  }
+  [[nodiscard]] Callback callback() const { return callback_; }
+
+  // Counts as a use of the region that it finds.
+  Source find(const Asid& asid, uint64_t address);
+
+  // Changes whenever the image does.
+  [[nodiscard]] uint64_t generation() const { return generation_; }
+
+  // Whether find() can depend on the address space.
+  [[nodiscard]] bool has_address_spaces() const {
+    return !spaces_.empty() && spaces_.begin()->first != Asid{};
+  }
+
+ private:
+  // By start, the empty ones first: they supply nothing, but can be hit and counted.
+  using Key = std::pair<uint64_t, bool>;
+  using Regions = std::multimap<Key, Region>;
+  using Spaces = std::map<Asid, Regions>;
+
+  void place(Region region, const Asid& asid);
+  void stage(Regions& staged, Region region);
+  template <class Visit>
+  void visit_matching(const Asid& asid, Visit visit);
+  template <class Predicate>
+  int remove_if(const Asid& asid, Predicate predicate);
+
+  uint64_t generation_ = 0;
+  uint64_t clock_ = 0;
+  Spaces spaces_;  // None is empty.
+  Callback callback_;
+};
+
+}  // namespace iptng

@@ -1,0 +1,126 @@
+// Sections, and how long they stay in memory.
+//
+// A Section only names bytes of a file. Its Contents (those bytes, and the code decoded from them)
+// exist while someone holds them: the section's Retention, which lets go of the least recently used
+// when they exceed its limit, or a reader's Pin. All of this is safe across threads.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "image/file_bytes.hpp"
+
+namespace iptng {
+
+// Counts the sections that a reader has pinned and that the limit has no room for.
+using Overdraft = std::atomic<int>;
+
+class Contents {
+ public:
+  // Something that a higher layer works out from the bytes, and that lives as long as they do.
+  struct Derived {
+    virtual ~Derived() = default;
+  };
+
+  [[nodiscard]] std::span<const uint8_t> bytes() const { return file_.bytes(); }
+
+  // Made on first use, from these contents. Every caller must name the same type.
+  template <class Type>
+  Type& derived() {
+    const std::lock_guard lock(derived_mutex_);
+    if (!derived_) derived_ = std::make_unique<Type>(*this);
+    return static_cast<Type&>(*derived_);
+  }
+
+  // The memory of the derived data. It counts against the limit from the section's next use.
+  std::atomic<uint64_t>& derived_size() { return derived_size_; }
+
+ private:
+  friend class Section;
+  friend class Retention;
+
+  FileBytes file_;
+  std::atomic<uint64_t> derived_size_ = 0;
+  std::mutex derived_mutex_;
+  std::unique_ptr<Derived> derived_;
+
+  // Guarded by the Retention's mutex.
+  bool retained_ = false;
+  uint64_t charge_ = 0;
+  std::list<std::shared_ptr<Contents>>::iterator place_;
+  std::vector<Overdraft*> readers_;
+};
+
+// Keeps the most recently used contents, up to a limit.
+class Retention {
+ public:
+  void set_limit(uint64_t limit);
+
+  // Makes `contents` the most recent, at its present size. If memory is short it is not kept.
+  void use(const std::shared_ptr<Contents>& contents);
+  void drop(Contents& contents);
+
+  void add_reader(Contents& contents, Overdraft& overdraft);
+  void remove_reader(Contents& contents, Overdraft& overdraft);
+
+ private:
+  using List = std::list<std::shared_ptr<Contents>>;
+
+  // These move contents to `released`, to be freed once the lock is given up.
+  void release(Contents& contents, List& released);
+  void shrink_to_limit(List& released);
+  static void set_retained(Contents& contents, bool retained);
+
+  std::mutex mutex_;
+  List recent_first_;
+  uint64_t total_ = 0;
+  uint64_t limit_ = UINT64_MAX;
+};
+
+class Section {
+ public:
+  // `range` has been examined. Outside a cache, a section stays loaded from its first use.
+  explicit Section(FileRange range,
+                   std::shared_ptr<Retention> retention = std::make_shared<Retention>())
+      : range_(std::move(range)), retention_(std::move(retention)) {}
+  Section(const Section&) = delete;
+  Section& operator=(const Section&) = delete;
+  ~Section();
+
+  // Loads the contents if no one holds them, and counts as a use. Returns 0 or an error.
+  [[nodiscard]] int use(std::shared_ptr<Contents>& contents);
+
+  [[nodiscard]] const FileRange& range() const { return range_; }
+  [[nodiscard]] Retention& retention() const { return *retention_; }
+
+ private:
+  FileRange range_;
+  std::shared_ptr<Retention> retention_;
+  std::mutex mutex_;
+  std::weak_ptr<Contents> contents_;
+};
+
+// Keeps a section's contents for a reader, and counts in its overdraft while the limit does not.
+class Pin {
+ public:
+  Pin(std::shared_ptr<Section> section, std::shared_ptr<Contents> contents, Overdraft& overdraft)
+      : section_(std::move(section)), contents_(std::move(contents)), overdraft_(overdraft) {
+    section_->retention().add_reader(*contents_, overdraft_);
+  }
+  Pin(const Pin&) = delete;
+  Pin& operator=(const Pin&) = delete;
+  ~Pin() { section_->retention().remove_reader(*contents_, overdraft_); }
+
+  [[nodiscard]] Contents& contents() const { return *contents_; }
+  void use() const { section_->retention().use(contents_); }
+
+ private:
+  std::shared_ptr<Section> section_;
+  std::shared_ptr<Contents> contents_;
+  Overdraft& overdraft_;
+};
+
+}  // namespace iptng
