@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <unordered_map>
+#include <utility>
+
+#include "image/image.hpp"
+#include "x86/instruction.hpp"
+
+namespace iptng {
+
+// A stretch of addresses with one source: a region, or a gap that the callback may fill.
+struct Place {
+  AddressRange range{.first = 1, .last = 0};
+  const Region* region = nullptr;
+  const Pin* pin = nullptr;
+  const uint8_t* bytes = nullptr;  // At range.first.
+  int isid = 0;
+  bool contested = false;  // See Image::Source.
+
+  [[nodiscard]] bool is_section() const { return region != nullptr; }
+
+  // Of a section, up to the end of the range.
+  [[nodiscard]] std::span<const uint8_t> bytes_at(uint64_t address) const {
+    return {bytes + (address - range.first), range.last - address + 1};
+  }
+};
+
+struct Fetched {
+  x86::Instruction insn;
+  std::array<uint8_t, pt_max_insn_size> raw{};
+  bool truncated = false;
+};
+
+// One decoder's view of an image, in one address space. It pins every section that it reads.
+class Memory {
+ public:
+  using Pins = std::unordered_map<const Section*, Pin>;
+
+  explicit Memory(Image& image) : image_(&image) {}
+
+  [[nodiscard]] Image& image() const { return *image_; }
+  [[nodiscard]] Asid asid() const { return {asid_.cr3, asid_.vmcs}; }
+
+  // Call leave() after either, and after any change to the image.
+  void set_image(Image& image) { image_ = &image; }
+  void set_asid(const Asid& asid) {
+    asid_.cr3 = asid.cr3;
+    asid_.vmcs = asid.vmcs;
+  }
+
+  // Makes place() the one that holds `address`. Returns 0, or why its section cannot be loaded.
+  [[nodiscard]] int enter(uint64_t address) {
+    return place_.range.contains(address) ? 0 : enter_another(address);
+  }
+  void leave() { place_ = {}; }
+  [[nodiscard]] const Place& place() const { return place_; }
+
+  // Reads one instruction, from as many places as it lies in. Returns 0 or an error.
+  [[nodiscard]] int fetch(uint64_t ip, pt_exec_mode mode, Fetched& fetched);
+
+  // Asks the callback, and asks for less if it refuses. Returns a positive count or an error.
+  [[nodiscard]] int read_callback(uint64_t address, std::span<uint8_t> buffer) const;
+
+  // Asks the callback once. There must be one.
+  [[nodiscard]] int ask(uint64_t address, std::span<uint8_t> buffer) const {
+    const Image::Callback callback = image_->callback();
+    return callback.function(buffer.data(), buffer.size(), &asid_, address, callback.context);
+  }
+
+  // How many of its sections a cache's limit has no room for.
+  [[nodiscard]] int overdraft() const { return overdraft_.load(std::memory_order_relaxed); }
+
+  // The sections stay pinned until the result is destroyed.
+  [[nodiscard]] Pins take_pins() {
+    leave();
+    return std::exchange(pins_, {});
+  }
+
+ private:
+  int enter_another(uint64_t address);
+  int read(uint64_t address, std::span<uint8_t> buffer);
+
+  Image* image_;
+  pt_asid asid_{.size = sizeof(pt_asid), .cr3 = Asid::any, .vmcs = Asid::any};
+  Place place_;
+  Overdraft overdraft_ = 0;
+  Pins pins_;
+};
+
+}  // namespace iptng

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "flow/flow.hpp"
+
+namespace iptng {
+
+// The flow, a block at a time.
+class BlockDecoder {
+ public:
+  BlockDecoder(const pt_config& config, FlowOptions options, Image& image)
+      : flow_(config, options, image) {}
+
+  [[nodiscard]] int sync_forward() { return flow_.sync_forward(); }
+  [[nodiscard]] int sync_backward() { return flow_.sync_backward(); }
+  [[nodiscard]] int sync_set(uint64_t offset) { return flow_.sync_set(offset); }
+  [[nodiscard]] int resync() { return flow_.resync(); }
+  [[nodiscard]] int event(pt_event& event) { return flow_.event(event); }
+
+  // Fills `block` also with an error.
+  [[nodiscard, gnu::always_inline]] int next(pt_block& block) {
+    const Run* const run = flow_.linked_run();
+    if (run == nullptr) [[unlikely]]
+      return next_unlinked(block);
+    describe(*run, block);
+    return flow_.execute(*run);
+  }
+
+  void set_image(Image& image) { flow_.set_image(image); }
+  [[nodiscard]] const Flow& flow() const { return flow_; }
+
+ private:
+  void describe(const Run& run, pt_block& block) const {
+    block = {.ip = run.ip,
+             .end_ip = run.end_ip,
+             .isid = run.isid,
+             .mode = flow_.mode(),
+             .iclass = static_cast<pt_insn_class>(run.iclass),
+             .ninsn = run.ninsn,
+             .raw = {},
+             .size = 0,
+             .speculative = flow_.speculative(),
+             .truncated = 0};
+  }
+
+  [[gnu::noinline]] int next_unlinked(pt_block& block) {
+    const Run* const run = flow_.find_run();
+    if (run == nullptr) return flow_.walk(block, nullptr).status;
+    describe(*run, block);
+    return flow_.complete(*run);
+  }
+
+  Flow flow_;
+};
+
+}  // namespace iptng

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "flow/flow.hpp"
+
+namespace iptng {
+
+// The flow, an instruction at a time. It takes a whole block, trace and all, and hands it out
+// piecewise. The block's status comes with its last instruction.
+class InsnDecoder {
+ public:
+  InsnDecoder(const pt_config& config, FlowOptions options, Image& image);
+
+  [[nodiscard]] int sync_forward() { return restart(flow_.sync_forward()); }
+  [[nodiscard]] int sync_backward() { return restart(flow_.sync_backward()); }
+  [[nodiscard]] int sync_set(uint64_t offset) { return restart(flow_.sync_set(offset)); }
+  [[nodiscard]] int resync() { return restart(flow_.resync()); }
+  [[nodiscard]] int event(pt_event& event);
+
+  // Fills `insn` also with an error. Its class then says whether an instruction came with that.
+  [[nodiscard, gnu::always_inline]] int next(pt_insn& insn) {
+    const Step* const step = step_;
+    if (step == end_) return next_block(insn);
+    step_ = step + 1;
+    describe(*step, insn);
+    return 0;
+  }
+
+  void set_image(Image& image) { flow_.set_image(image); }
+  [[nodiscard]] const Flow& flow() const { return flow_; }
+
+ private:
+  // Whole words are stored, since the caller's structure need not be initialised.
+  void describe(const Step& step, pt_insn& insn) const {
+    static_assert(offsetof(pt_insn, size) == offsetof(pt_insn, raw) + 15);
+    constexpr size_t flags = offsetof(pt_insn, size) + 1;
+    const Step copy = step;
+    const Shared shared = shared_;
+    auto* const out = reinterpret_cast<char*>(&insn);
+    std::memcpy(out + offsetof(pt_insn, raw), shared.bytes + copy.offset, 16);
+    insn.ip = shared.ip + static_cast<uint64_t>(copy.distance);
+    std::memcpy(out + offsetof(pt_insn, isid), &shared.isid_and_mode, sizeof shared.isid_and_mode);
+    insn.iclass = static_cast<pt_insn_class>(copy.iclass);
+    insn.size = copy.size;
+    std::memcpy(out + flags, &shared.speculative, sizeof shared.speculative);
+  }
+
+  int next_block(pt_insn& insn);
+  int next_unlinked(pt_insn& insn);
+  void open(const Run& run);
+  int hand_out(int status, pt_insn& insn);
+  int hand_out_with_status(int status, pt_insn& insn);
+  int hand_out_rest(pt_insn& insn);
+  int walk(pt_insn& insn);
+  int restart(int status);
+
+  // The instructions of a run that are left and have status 0, and what they have in common.
+  const Step* step_ = nullptr;
+  const Step* end_ = nullptr;
+  struct Shared {
+    const uint8_t* bytes;
+    uint64_t ip;
+    uint64_t isid_and_mode;
+    uint32_t speculative;
+  } shared_{};
+
+  Flow flow_;
+
+  // Those that come after them: all of a walked block, or the last of a run that has a status.
+  std::span<const pt_insn> rest_;
+  int rest_status_ = 0;
+  int last_status_ = 0;
+  std::vector<pt_insn> listing_;
+
+  pt_insn last_{};     // The last of a run that has a status; afterwards, the last result.
+  int refusal_ = 0;    // The error that next() repeats.
+  bool skip_ = false;  // The last instruction was a branch that the trace did not fit.
+};
+
+}  // namespace iptng
