@@ -1,0 +1,32 @@
+# What the optional parts need. The library itself needs nothing.
+
+# iptng_needs(OPTION FOUND_VARIABLE DEBIAN_PACKAGE)
+# Switches a part off for this configure if something it needs is missing, and names the package.
+macro(iptng_needs option found package)
+  if(NOT ${found})
+    set(advice "Install the package ${package}, or configure with -D${option}=OFF.")
+    if(IPTNG_WERROR)
+      message(FATAL_ERROR "${option} cannot be met. ${advice}")
+    endif()
+    message(WARNING "Building without ${option}. ${advice}")
+    set(${option} OFF)
+  endif()
+endmacro()
+
+if(IPTNG_BUILD_TOOLS OR IPTNG_BUILD_TESTS OR IPTNG_BUILD_BENCHMARKS)
+  find_package(zydis QUIET NAMES zydis Zydis)
+  find_package(fmt QUIET)
+  find_package(CLI11 QUIET)
+endif()
+
+if(IPTNG_BUILD_TESTS)
+  find_package(Catch2 QUIET)
+  iptng_needs(IPTNG_BUILD_TESTS Catch2_FOUND catch2)
+  iptng_needs(IPTNG_BUILD_TESTS zydis_FOUND libzydis-dev)
+  iptng_needs(IPTNG_BUILD_TESTS fmt_FOUND libfmt-dev)
+endif()
+
+if(IPTNG_BUILD_BENCHMARKS)
+  iptng_needs(IPTNG_BUILD_BENCHMARKS CLI11_FOUND libcli11-dev)
+  iptng_needs(IPTNG_BUILD_BENCHMARKS fmt_FOUND libfmt-dev)
+endif()

@@ -1,0 +1,33 @@
+# Settings for everything built in this directory and below, and helpers that declare targets.
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${IPTNG_WERROR}>:-Werror>)
+
+if(IPTNG_SANITIZE)
+  add_compile_options(-fsanitize=${IPTNG_SANITIZE} -fno-sanitize-recover=all -Og -g1)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${IPTNG_SANITIZE})
+endif()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+# iptng_module(NAME SOURCES file... [USES module...])
+# Declares the static library iptng_NAME, whose headers are included as "NAME/header.hpp".
+function(iptng_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  list(TRANSFORM arg_USES PREPEND iptng_)
+  add_library(iptng_${name} STATIC ${arg_SOURCES})
+  target_include_directories(iptng_${name}
+    PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(iptng_${name} PUBLIC ${arg_USES})
+endfunction()

@@ -1,0 +1,7 @@
+# Each module uses only those before it.
+add_subdirectory(packet)
+add_subdirectory(x86)
+add_subdirectory(image)
+add_subdirectory(event)
+add_subdirectory(code)
+add_subdirectory(flow)
