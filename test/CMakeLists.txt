@@ -1,0 +1,28 @@
+# Tests are many and run once, so they are not worth optimising.
+add_compile_options(-O0)
+
+add_library(iptng_test_support STATIC support/scratch.cpp support/trace.cpp)
+target_include_directories(iptng_test_support PUBLIC .)
+target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
+
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(iptng_test_main STATIC support/main.cpp)
+  target_link_libraries(iptng_test_main PUBLIC Catch2::Catch2)
+else()
+  add_library(iptng_test_main ALIAS Catch2::Catch2WithMain)
+  target_compile_definitions(iptng_test_support PUBLIC IPTNG_CATCH2_V3)
+endif()
+
+include(Catch)
+
+# iptng_test(NAME SOURCES file... [LINK target...])
+# Declares the program NAME_test, and each of its test cases to CTest.
+function(iptng_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name}_test ${arg_SOURCES})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  target_link_libraries(${name}_test PRIVATE ${arg_LINK} iptng_test_support iptng_test_main)
+  catch_discover_tests(${name}_test TEST_PREFIX "${name}: ")
+endfunction()
+
+add_subdirectory(packet)

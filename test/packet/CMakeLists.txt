@@ -1,0 +1,1 @@
+iptng_test(packet SOURCES codec.cpp psb_search.cpp LINK iptng_packet)
