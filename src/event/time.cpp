@@ -54,7 +54,7 @@ void Calibration::overflow(bool keep_rate) {
 
 void Clock::tsc(uint64_t value) {
   time_.tsc = anchor_ = value;
-  time_.absolute = true;
+  time_.absolute = 1;
   time_.lost_cyc = 0;
   fine_ = edge_ = 0;
   phase_ = Phase::unaligned;

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 namespace iptng {
 
@@ -17,12 +18,14 @@ namespace iptng {
 struct Time {
   uint64_t tsc = 0;
   uint32_t lost_cyc = 0;  // CYCs that found no calibration since the last TSC or MTC.
-  bool absolute = false;  // Otherwise `tsc` counts from the start of decoding.
-  uint8_t ratio = 0;      // Core:bus, or 0 if unknown.
+  uint16_t absolute = 0;  // If 0, `tsc` counts from the start of decoding.
+  uint16_t ratio = 0;     // Core:bus, or 0 if unknown.
 };
+// It is copied for every branch packet, and padding would make that two overlapping moves.
+static_assert(std::has_unique_object_representations_v<Time>);
 
 inline void stamp(pt_event& event, const Time& time) {
-  event.has_tsc = time.absolute;
+  event.has_tsc = time.absolute != 0;
   event.tsc = time.tsc;
   event.lost_cyc = time.lost_cyc;
 }

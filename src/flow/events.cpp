@@ -171,7 +171,7 @@ int Flow::apply(pt_event& event) {
       }
       return 0;
     case ptev_tsx: state_.speculative = fields.tsx.speculative; return 0;
-    case ptev_cbr: state_.ratio = static_cast<uint8_t>(fields.cbr.ratio); return 0;
+    case ptev_cbr: state_.ratio = fields.cbr.ratio; return 0;
     case ptev_stop: return state_.tracing ? -pte_bad_context : 0;
     default: apply_address_space(event); return 0;
   }
@@ -193,7 +193,7 @@ void Flow::apply_address_space(const pt_event& event) {
 void Flow::retire() {
   if (stream_.is_event()) {
     const pt_event& event = stream_.event();
-    time_ = {.tsc = event.tsc, .lost_cyc = event.lost_cyc, .absolute = event.has_tsc != 0};
+    time_ = {.tsc = event.tsc, .lost_cyc = event.lost_cyc, .absolute = static_cast<uint16_t>(event.has_tsc)};
     move_anchor(event);
   } else {
     time_ = stream_.time();

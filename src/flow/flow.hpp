@@ -97,7 +97,7 @@ class Flow {
     bool speculative = false;
     bool announced = false;  // The head has been.
     bool exhausted = false;  // The first branch beyond the end of the trace has been reported.
-    uint8_t ratio = 0;
+    uint16_t ratio = 0;
     std::optional<Held> held;
     std::optional<uint64_t> since_anchor;  // Instructions since the place that TRIG counts from.
 

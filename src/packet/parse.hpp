@@ -12,7 +12,7 @@ namespace iptng {
 // What a first byte says. Each word of pt_packet.payload is a constant, or'ed with the masked eight
 // bytes behind the first.
 struct FirstByte {
-  uint32_t type;
+  pt_packet_type type;
   uint32_t size;  // 0 if the first byte is not enough.
   std::array<uint32_t, 2> constant;
   std::array<uint64_t, 2> mask;
@@ -20,14 +20,16 @@ struct FirstByte {
   // Needs max_packet_size readable bytes.
   void parse(Position at, pt_packet& packet) const {
     const uint64_t rest = load_word(at + 1);
-    const std::array<uint64_t, 3> words = {type | uint64_t{size} << 32,
-                                           constant[0] | (rest & mask[0]),
-                                           constant[1] | (rest & mask[1])};
-    packet = std::bit_cast<pt_packet>(words);
+    const uint64_t first = constant[0] | (rest & mask[0]);
+    const uint64_t second = constant[1] | (rest & mask[1]);
+    auto* const out = reinterpret_cast<char*>(&packet);
+    std::memcpy(out, this, offsetof(pt_packet, payload));
+    std::memcpy(out + offsetof(pt_packet, payload), &first, sizeof first);
+    std::memcpy(out + offsetof(pt_packet, payload) + sizeof first, &second, sizeof second);
   }
 };
 
-extern const std::array<FirstByte, 256> first_bytes;
+[[gnu::visibility("hidden")]] extern const std::array<FirstByte, 256> first_bytes;
 
 // Parses the packet at `at` and moves `at` behind it. Returns the packet's size, or an error that
 // leaves `at` alone. Applies the errata skd007 and skz84, and the unknown-opcode callback.
