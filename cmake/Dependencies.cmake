@@ -19,6 +19,11 @@ if(IPTNG_BUILD_TOOLS OR IPTNG_BUILD_TESTS OR IPTNG_BUILD_BENCHMARKS)
   find_package(CLI11 QUIET)
 endif()
 
+if(IPTNG_BUILD_TOOLS)
+  iptng_needs(IPTNG_BUILD_TOOLS fmt_FOUND libfmt-dev)
+  iptng_needs(IPTNG_BUILD_TOOLS zydis_FOUND libzydis-dev)
+endif()
+
 if(IPTNG_BUILD_TESTS)
   find_package(Catch2 QUIET)
   iptng_needs(IPTNG_BUILD_TESTS Catch2_FOUND catch2)

@@ -1,7 +1,7 @@
 # Tests are many and run once, so they are not worth optimising.
 add_compile_options(-O0)
 
-add_library(iptng_test_support STATIC support/scratch.cpp support/trace.cpp)
+add_library(iptng_test_support STATIC support/process.cpp support/scratch.cpp support/trace.cpp)
 target_include_directories(iptng_test_support PUBLIC .)
 target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
 

@@ -1,0 +1,15 @@
+#include "common/output.hpp"
+
+#include "common/program.hpp"
+
+namespace iptng::tools {
+
+void Output::write_through(std::string_view text) {
+  for (const std::string_view part : {std::string_view(buffer_.data(), end_), text}) {
+    if (!part.empty()) std::fwrite(part.data(), 1, part.size(), stdout);
+  }
+  end_ = buffer_.data();
+  if (std::ferror(stdout)) fail_with_errno("write", "standard output");
+}
+
+}  // namespace iptng::tools

@@ -1,0 +1,106 @@
+// Standard output, for listings of millions of lines.
+//
+// Common lines are put together in place, by the put_* functions: each writes at `at` and returns
+// where it stopped. Rare ones go through fmt.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+namespace iptng::tools {
+
+class Output {
+ public:
+  // The room behind begin_line().
+  static constexpr size_t line_room = 512;
+
+  Output() = default;
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  [[nodiscard]] char* begin_line() const { return end_; }
+  void end_line(char* at) {
+    *at++ = '\n';
+    advance(at);
+  }
+
+  void write(std::string_view text) {
+    if (text.size() > static_cast<size_t>(full_ - end_)) [[unlikely]]
+      return write_through(text);
+    std::memcpy(end_, text.data(), text.size());
+    end_ += text.size();
+  }
+
+  template <class... Args>
+  void print(fmt::format_string<Args...> format, Args&&... args) {
+    write(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  // Hands everything to `stdout`, so that others can write there. Fails if output has been lost.
+  void flush() { write_through({}); }
+
+ private:
+  static constexpr size_t capacity = 128 << 10;
+
+  void advance(char* at) {
+    end_ = at;
+    if (at > full_) [[unlikely]]
+      flush();
+  }
+  void write_through(std::string_view text);
+
+  std::vector<char> buffer_ = std::vector<char>(capacity + line_room);
+  char* end_ = buffer_.data();
+  char* full_ = end_ + capacity;
+};
+
+inline char* put(char* at, std::string_view text) {
+  std::memcpy(at, text.data(), text.size());
+  return at + text.size();
+}
+
+// Spaces up to `column`, if `at` is not beyond it.
+inline char* pad(char* at, char* column) {
+  if (at >= column) return at;
+  std::memset(at, ' ', static_cast<size_t>(column - at));
+  return column;
+}
+
+// The low `digits` hex digits of `value`, an even number of them.
+template <size_t digits>
+char* put_hex(char* at, uint64_t value) {
+  static constexpr auto pairs = [] {
+    constexpr std::string_view digit = "0123456789abcdef";
+    std::array<std::array<char, 2>, 256> table{};
+    for (size_t byte = 0; byte < 256; ++byte) table[byte] = {digit[byte >> 4], digit[byte & 15]};
+    return table;
+  }();
+  for (size_t left = digits; left != 0; left -= 2, value >>= 8) {
+    std::memcpy(at + left - 2, pairs[value & 0xff].data(), 2);
+  }
+  return at + digits;
+}
+
+// Without leading zeros. It needs room for 16 digits.
+inline char* put_hex(char* at, uint64_t value) {
+  const int zeros = std::countl_zero(value | 1) / 4;
+  put_hex<16>(at, value << (4 * zeros));
+  return at + 16 - zeros;
+}
+
+// An offset or a time at the start of a line.
+inline char* put_column(char* at, uint64_t value) { return put(put_hex<16>(at, value), "  "); }
+
+template <class... Args>
+char* put_formatted(char* at, fmt::format_string<Args...> format, Args&&... args) {
+  return fmt::format_to(at, format, std::forward<Args>(args)...);
+}
+
+}  // namespace iptng::tools

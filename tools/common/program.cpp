@@ -1,0 +1,37 @@
+#include "common/program.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+namespace iptng::tools {
+
+void fail_with_errno(std::string_view action, std::string_view object) {
+  fail("failed to {} {}: {}", action, object, std::strerror(errno));
+}
+
+void Program::warn(std::string_view message) const {
+  std::fputs(fmt::format("{}: {}.\n", name, message).c_str(), stderr);
+}
+
+int run_program(int argc, char** argv, void (*body)(const Program&)) {
+  if (argc < 1) return 1;
+  const Program program{argv[0], {argv + 1, argv + argc}};
+  try {
+    body(program);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
+      fail_with_errno("write", "standard output");
+    }
+    return 0;
+  } catch (const Failure& failure) {
+    program.warn(failure.what());
+    return failure.status;
+  } catch (const std::bad_alloc&) {
+    program.warn("out of memory");
+  } catch (const std::exception& error) {
+    program.warn(error.what());
+  }
+  return 1;
+}
+
+}  // namespace iptng::tools

@@ -1,0 +1,1 @@
+iptng_tool(ptseg)
