@@ -24,6 +24,16 @@ if(IPTNG_BUILD_TOOLS)
   iptng_needs(IPTNG_BUILD_TOOLS zydis_FOUND libzydis-dev)
 endif()
 
+if(IPTNG_BUILD_MAN)
+  find_program(IPTNG_PANDOC pandoc)
+  iptng_needs(IPTNG_BUILD_MAN IPTNG_PANDOC pandoc)
+endif()
+
+if(IPTNG_BUILD_MAN AND IPTNG_BUILD_TESTS)
+  find_program(IPTNG_MANDOC mandoc)
+  iptng_needs(IPTNG_BUILD_TESTS IPTNG_MANDOC mandoc)
+endif()
+
 if(IPTNG_BUILD_TESTS)
   find_package(Catch2 QUIET)
   iptng_needs(IPTNG_BUILD_TESTS Catch2_FOUND catch2)

@@ -26,3 +26,8 @@ function(iptng_test name)
 endfunction()
 
 add_subdirectory(packet)
+
+# The pages describe the whole product, so they are checked against a full install.
+if(IPTNG_BUILD_MAN AND IPTNG_BUILD_SIDEBAND AND IPTNG_BUILD_TOOLS AND IPTNG_INSTALL)
+  add_subdirectory(man)
+endif()
