@@ -1,0 +1,1 @@
+iptng_module(perf SOURCES parse.cpp)
