@@ -33,3 +33,7 @@ foreach(library ipt ipt_static)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   add_library(libipt::${library} ALIAS ${library})
 endforeach()
+
+if(IPTNG_BUILD_SIDEBAND)
+  add_subdirectory(sideband)
+endif()

@@ -5,3 +5,8 @@ add_subdirectory(image)
 add_subdirectory(event)
 add_subdirectory(code)
 add_subdirectory(flow)
+
+if(IPTNG_BUILD_SIDEBAND)
+  add_subdirectory(perf)
+  add_subdirectory(sideband)
+endif()
