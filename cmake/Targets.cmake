@@ -21,6 +21,10 @@ endif()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
+# The hot functions are a few dozen instructions. They are 5 to 10% faster if they start on a cache
+# line, and if the compiler does not pack their scalar stores into vectors.
+set(iptng_tuning -falign-functions=64 -fno-tree-slp-vectorize)
+
 # iptng_module(NAME SOURCES file... [USES module...])
 # Declares the static library iptng_NAME, whose headers are included as "NAME/header.hpp".
 function(iptng_module name)
@@ -30,4 +34,5 @@ function(iptng_module name)
   target_include_directories(iptng_${name}
     PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(iptng_${name} PUBLIC ${arg_USES})
+  target_compile_options(iptng_${name} PRIVATE ${iptng_tuning})
 endfunction()

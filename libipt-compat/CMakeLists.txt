@@ -1,6 +1,7 @@
 add_library(iptng_compat OBJECT
   base.cpp block.cpp config.cpp event.cpp image.cpp insn.cpp packet.cpp query.cpp)
 target_link_libraries(iptng_compat PRIVATE iptng_flow)
+target_compile_options(iptng_compat PRIVATE ${iptng_tuning})
 
 set(objects compat packet x86 image event code flow)
 list(TRANSFORM objects REPLACE "(.+)" "$<TARGET_OBJECTS:iptng_\\1>")

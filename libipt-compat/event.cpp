@@ -44,9 +44,7 @@ const pt_config* pt_evt_get_config(const pt_event_decoder* decoder) {
 
 int pt_evt_next(pt_event_decoder* decoder, pt_event* event, size_t size) {
   if (decoder == nullptr || event == nullptr) return -pte_invalid;
-  if (size == sizeof *event) return decoder->core.next(*event);
-  pt_event whole;
-  const int status = decoder->core.next(whole);
-  if (status >= 0) compat::store_and_zero_excess(whole, event, size);
+  const int status = decoder->core.next();
+  if (status >= 0) compat::store_and_zero_excess(decoder->core.event(), event, size);
   return status;
 }

@@ -42,10 +42,12 @@ const pt_config* config_of(const Handle* handle) {
 // Copies a result into a caller's structure of any size.
 template <class Result>
 void store_and_zero_excess(const Result& result, Result* out, size_t size) {
-  std::memcpy(out, &result, std::min(size, sizeof result));
-  if (size > sizeof result) {
-    std::memset(reinterpret_cast<char*>(out) + sizeof result, 0, size - sizeof result);
+  if (size < sizeof result) {
+    std::memcpy(out, &result, size);
+    return;
   }
+  std::memcpy(out, &result, sizeof result);
+  if (size > sizeof result) std::memset(out + 1, 0, size - sizeof result);
 }
 
 // `next` for any arguments. The entry points handle the usual ones themselves, as leaf functions.

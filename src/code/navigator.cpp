@@ -43,10 +43,7 @@ int Navigator::peek(uint64_t ip, Fetched& fetched) {
 }
 
 const Run* Navigator::find_run(std::optional<uint64_t> stop) {
-  const Run* run = position_->run();
-  if (run == &elsewhere) {
-    if (const Link* const target = targets_.find(position())) run = target->run();
-  }
+  const Run* const run = &known_run(*position_);
   switch (run->kind) {
     case Run::Kind::in_section: return passes(*run, stop) ? run : nullptr;
     case Run::Kind::irregular: return nullptr;

@@ -40,6 +40,20 @@ class Navigator {
                                                                                      : nullptr;
   }
 
+  // Starts loading the run at the position, with its first steps.
+  void prefetch() const {
+    const auto* const run = reinterpret_cast<const char*>(position_->run());
+    __builtin_prefetch(run);
+    __builtin_prefetch(run + sizeof(Run));
+  }
+
+  // The run that a link leads to if that is known without reading memory, or else a placeholder.
+  [[nodiscard]] const Run& known_run(const Link& link) const {
+    const Run* const run = link.run();
+    const Link* const target = run == &elsewhere ? targets_.find(link.address()) : nullptr;
+    return *(target != nullptr ? target->run() : run);
+  }
+
   // Call before find_run(), and before fetching a block's instructions from memory(). It may free
   // the runs that were returned before; nothing else does.
   void refresh() {

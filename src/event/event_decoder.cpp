@@ -63,13 +63,13 @@ bool takes_target(const Waiting& entry) {
 
 }  // namespace
 
-int EventDecoder::next(pt_event& event) {
+int EventDecoder::next() {
   quick_end_ = nullptr;
   while (!has_ready_events()) {
     if (error_ != 0) return error_;
     if (const int status = decode_packet(); status < 0) return status;
   }
-  std::memcpy(&event, &ready_[taken_++], sizeof event);
+  current_ = taken_++;
   if (has_ready_events()) return 0;
   if (last_is_at_once_) cursor_ = position_;
   if (options_.fast_path && tracing_ && waiting_.empty() && error_ == 0) {
@@ -80,6 +80,15 @@ int EventDecoder::next(pt_event& event) {
 
 // Moves the cursor to the next packet and reads it.
 int EventDecoder::read_packet(pt_packet& packet) {
+  const Position at = position_ = skip_pads(position_, config_->end);
+  if (at >= roomy_end(*config_) || first_bytes[*at].size == 0) return read_rare_packet(packet);
+  first_bytes[*at].parse(at, packet);
+  cursor_ = at;
+  position_ = at + packet.size;
+  return packet.size;
+}
+
+int EventDecoder::read_rare_packet(pt_packet& packet) {
   // The unknown-opcode callback can answer 0 to have repaired bytes read again, but not for ever.
   constexpr int patience = 64;
   for (int attempt = 0; attempt < patience; ++attempt) {

@@ -38,8 +38,12 @@ class EventDecoder {
   [[nodiscard]] int sync_backward();
   [[nodiscard]] int sync_set(uint64_t offset);
 
-  // Returns 0, or an error and stores nothing.
-  [[nodiscard]] int next(pt_event& event);
+  // Moves to the next event. Returns 0 or an error.
+  [[nodiscard]] int next();
+
+  // That event. It is the caller's to change, and it lasts until the next call.
+  pt_event& event() { return ready_[current_]; }
+  [[nodiscard]] const pt_event& event() const { return ready_[current_]; }
 
   // The fast path: takes the next event if it is a Branch and the very next packet gives it alone.
   bool next_branch(Branch& branch) {
@@ -47,7 +51,7 @@ class EventDecoder {
     if (at >= quick_end_) return false;
     const uint8_t first = *at;
     if (is_short_tnt(first)) {
-      branch.outcomes = Outcomes::from_short_tnt(first);
+      branch.outcomes = short_tnts[first / 2];
       cursor_ = position_ = at + 1;
       return true;
     }
@@ -60,18 +64,20 @@ class EventDecoder {
   }
 
   // Lets next_branch() past the PADs, CYCs and MTCs in its way. This moves no offset.
-  void skip_filler() {
+  [[gnu::always_inline]] void skip_filler() {
     Position at = position_;
     while (at < quick_end_) {
-      if (is_one_byte_cyc(*at)) {
-        timing_.cyc(*at++ >> 3U);
+      if (is_cyc(*at)) {
+        // One or two bytes, without a branch. More are rare, and 02 f3 may be erratum skd007.
+        const uint64_t bytes = load_word(at);
+        if ((bytes & 0x0104) == 0x0104 || (bytes & 0xffff04) == 0xf30204) break;
+        const uint64_t extra = bytes >> 2 & 1;
+        timing_.cyc((bytes >> 3 & 0x1f) | (bytes >> 4 & 0xfe0) * extra);
+        at += 1 + extra;
       } else if (*at == opcode::pad) {
         at = skip_pads(at, config_->end);
       } else if (*at == opcode::mtc) {
         timing_.mtc(at[1]);
-        at += 2;
-      } else if (is_cyc(*at) && (at[1] & 1) == 0 && at[1] != opcode::extended) {
-        timing_.cyc(at[0] >> 3U | unsigned{at[1]} >> 1U << 5U);  // 02 might be erratum skd007.
         at += 2;
       } else {
         break;
@@ -99,6 +105,15 @@ class EventDecoder {
   [[nodiscard]] bool has_ready_events() const { return taken_ != ready_count_; }
 
  private:
+  // By the upper seven bits of a TNT-8.
+  static constexpr auto short_tnts = [] {
+    std::array<Outcomes, 128> outcomes{};
+    for (unsigned marked = 2; marked < outcomes.size(); ++marked) {
+      outcomes[marked] = Outcomes(tnt_from_marked(marked));
+    }
+    return outcomes;
+  }();
+
   // By first byte, the size of a TIP that has an address; else 0.
   static constexpr auto tip_sizes = [] {
     std::array<uint8_t, 256> sizes{};
@@ -113,6 +128,7 @@ class EventDecoder {
 
   // event_decoder.cpp
   int read_packet(pt_packet& packet);
+  int read_rare_packet(pt_packet& packet);
   int decode_packet();
   int dispatch(const pt_packet& packet);
   pt_event& deliver(pt_event_type type);
@@ -171,6 +187,7 @@ class EventDecoder {
 
   // The events of one packet or header. The cursor stays on that packet, unless the last of them is
   // one that the packet gives at once.
+  size_t current_ = 0;
   size_t taken_ = 0;
   size_t ready_count_ = 0;
   bool last_is_at_once_ = false;

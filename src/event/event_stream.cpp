@@ -3,17 +3,18 @@
 namespace iptng {
 
 void EventStream::advance_carefully() {
-  error_ = decoder_.next(event_);
+  error_ = decoder_.next();
+  const pt_event& head = event();
   time_ = decoder_.time();
   branch_ = {};
   if (error_ < 0) {
     kind_ = Kind::error;
-  } else if (event_.type == ptev_tnt) {
+  } else if (head.type == ptev_tnt) {
     kind_ = Kind::branch;
-    branch_.outcomes = Outcomes({event_.variant.tnt.size, event_.variant.tnt.bits});
-  } else if (event_.type == ptev_tip) {
-    kind_ = event_.ip_suppressed ? Kind::suppressed_tip : Kind::branch;
-    branch_.target = event_.variant.tip.ip;
+    branch_.outcomes = Outcomes({head.variant.tnt.size, head.variant.tnt.bits});
+  } else if (head.type == ptev_tip) {
+    kind_ = head.ip_suppressed ? Kind::suppressed_tip : Kind::branch;
+    branch_.target = head.variant.tip.ip;
   } else {
     kind_ = Kind::event;
   }
@@ -26,18 +27,17 @@ int EventStream::take_deferred_tip(uint64_t& target) {
     return 0;
   }
   EventDecoder ahead = decoder_;
-  pt_event event;
-  if (ahead.next(event) < 0 || event.type != ptev_tip) return -pte_bad_query;
-  if (event.ip_suppressed) return -pte_bad_packet;
-  target = event.variant.tip.ip;
+  if (ahead.next() < 0 || ahead.event().type != ptev_tip) return -pte_bad_query;
+  if (ahead.event().ip_suppressed) return -pte_bad_packet;
+  target = ahead.event().variant.tip.ip;
   decoder_ = ahead;
   return 0;
 }
 
 void EventStream::replace_with_tick(uint64_t ip) {
   kind_ = Kind::event;
-  stamp(reset(event_, ptev_tick), time_);
-  event_.variant.tick.ip = ip;
+  stamp(reset(event(), ptev_tick), time_);
+  event().variant.tick.ip = ip;
 }
 
 // Reading the head of a header without events can go past the place that the search began at, and
@@ -79,14 +79,13 @@ EventStream::Start EventStream::find_start(bool header_has_events) const {
     if (event.type != ptev_enabled || !event.status_update) return {};
     return {.ip = event.variant.enabled.ip};
   };
-  if (!header_has_events || event_.type == ptev_enabled) return judge(error_, event_);
+  if (!header_has_events || event().type == ptev_enabled) return judge(error_, event());
 
   EventDecoder ahead = decoder_;
-  pt_event event = event_;
-  while (event.status_update) {
+  while (ahead.event().status_update) {
     const bool beyond_header = !ahead.has_ready_events();
-    const int status = ahead.next(event);
-    if (beyond_header) return judge(status, event);
+    const int status = ahead.next();
+    if (beyond_header) return judge(status, ahead.event());
   }
   return {};
 }

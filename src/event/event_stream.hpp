@@ -46,7 +46,7 @@ class EventStream {
     time_ = decoder_.time();
     return true;
   }
-  bool advance_past_filler() {
+  [[gnu::always_inline]] bool advance_past_filler() {
     decoder_.skip_filler();
     return advance_to_branch();
   }
@@ -78,8 +78,8 @@ class EventStream {
   // The head, by its kind. Whoever takes the last of the outcomes must advance.
   Outcomes& outcomes() { return branch_.outcomes; }
   [[nodiscard]] uint64_t target() const { return branch_.target; }
-  pt_event& event() { return event_; }
-  [[nodiscard]] const pt_event& event() const { return event_; }
+  pt_event& event() { return decoder_.event(); }
+  [[nodiscard]] const pt_event& event() const { return decoder_.event(); }
   [[nodiscard]] int error() const { return error_; }
 
   // The clock at the packet that gave the head.
@@ -100,7 +100,6 @@ class EventStream {
   Time time_;
   Kind kind_ = Kind::error;
   int error_ = -pte_nosync;
-  pt_event event_{};
   EventDecoder decoder_;
   const pt_config* config_;
 };

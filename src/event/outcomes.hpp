@@ -12,15 +12,7 @@ class Outcomes {
   explicit constexpr Outcomes(const pt_packet_tnt& tnt)
       : bits_((tnt.payload << 1 | 1) << (63 - tnt.bit_size)) {}
 
-  // From the only byte of a TNT-8.
-  static Outcomes from_short_tnt(uint8_t byte) {
-    Outcomes outcomes;
-    outcomes.bits_ = (byte | uint64_t{1}) << (65 - std::bit_width(unsigned{byte}));
-    return outcomes;
-  }
-
   [[nodiscard]] bool empty() const { return bits_ << 1 == 0; }
-  [[nodiscard]] bool several() const { return bits_ << 2 != 0; }
 
   // As a packet has them. There must be one.
   [[nodiscard]] pt_packet_tnt packet() const {

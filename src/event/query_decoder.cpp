@@ -48,7 +48,10 @@ int QueryDecoder::restock_and_take(int& taken) {
 }
 
 [[gnu::noinline]] int QueryDecoder::restock_carefully_and_take(int& taken) {
-  advance();
+  if (!stream_.advance_past_filler()) {
+    stream_.advance_carefully();
+    note_head();
+  }
   return take(taken);
 }
 

@@ -34,7 +34,7 @@ class QueryDecoder {
 
   int take(int& taken) {
     const unsigned left = --stock_size_;
-    const int flags = left == 0 ? head_flags_ : 0;
+    const int flags = head_flags_ * static_cast<int>(left == 0);  // Not a branch: it is erratic.
     taken = static_cast<int>(stock_ >> left & 1);
     return flags;
   }

@@ -193,7 +193,9 @@ void Flow::apply_address_space(const pt_event& event) {
 void Flow::retire() {
   if (stream_.is_event()) {
     const pt_event& event = stream_.event();
-    time_ = {.tsc = event.tsc, .lost_cyc = event.lost_cyc, .absolute = static_cast<uint16_t>(event.has_tsc)};
+    time_ = {.tsc = event.tsc,
+             .lost_cyc = event.lost_cyc,
+             .absolute = static_cast<uint16_t>(event.has_tsc)};
     move_anchor(event);
   } else {
     time_ = stream_.time();

@@ -61,6 +61,7 @@ class Flow {
   [[nodiscard]] int execute(const Run& run);
   [[nodiscard]] const Run* find_run();
   [[nodiscard]] int complete(const Run& run);
+  void prefetch() const { code_.prefetch(); }
 
   // walk.cpp. If there is a `listing`, the block's instructions are appended to it.
   [[nodiscard]] Walked walk(pt_block& block, std::vector<pt_insn>* listing);

@@ -40,7 +40,8 @@ int InsnDecoder::restart(int status) {
 
 int InsnDecoder::event(pt_event& event) {
   if (step_ != end_ || !rest_.empty()) return -pte_bad_query;
-  if (step_ != nullptr) describe(step_[-1], last_);
+  if (step_ != nullptr) describe(origin_, step_[-1], last_);
+  step_ = end_ = nullptr;
   const int status = flow_.event(event);
   if (status >= 0) {
     refusal_ = refusal_after(status);
@@ -49,20 +50,13 @@ int InsnDecoder::event(pt_event& event) {
   return status;
 }
 
-inline void InsnDecoder::open(const Run& run) {
-  step_ = run.steps().data();
-  end_ = step_ + run.ninsn;
-  shared_ = {.bytes = run.bytes(),
-             .ip = run.ip,
-             .isid_and_mode = static_cast<uint32_t>(run.isid) | uint64_t{flow_.mode()} << 32,
-             .speculative = flow_.speculative() ? 1U : 0U};
-}
-
-inline int InsnDecoder::hand_out(int status, pt_insn& insn) {
-  if (status != 0) [[unlikely]]
-    return hand_out_with_status(status, insn);
-  describe(*step_++, insn);
-  return 0;
+inline void InsnDecoder::open(const Run& run, pt_insn& first) {
+  const std::span<const Step> steps = run.steps();
+  const Origin origin = {.bytes = run.bytes(), .ip = run.ip, .isid = run.isid};
+  origin_ = origin;
+  step_ = steps.data() + 1;
+  end_ = steps.data() + steps.size();
+  describe(origin, steps.front(), first);
 }
 
 // Whenever this decoder has anything to remember, the flow is not linked.
@@ -70,8 +64,12 @@ int InsnDecoder::next_block(pt_insn& insn) {
   const Run* const run = flow_.linked_run();
   if (run == nullptr) [[unlikely]]
     return next_unlinked(insn);
-  open(*run);
-  return hand_out(flow_.execute(*run), insn);
+  open(*run, insn);
+  const int status = flow_.execute(*run);
+  if (status != 0) [[unlikely]]
+    return hold_back_last(status);
+  flow_.prefetch();
+  return 0;
 }
 
 [[gnu::noinline]] int InsnDecoder::next_unlinked(pt_insn& insn) {
@@ -84,15 +82,19 @@ int InsnDecoder::next_block(pt_insn& insn) {
   }
   const Run* const run = flow_.find_run();
   if (run == nullptr) return walk(insn);
-  open(*run);
-  return hand_out(flow_.complete(*run), insn);
+  open(*run, insn);
+  const int status = flow_.complete(*run);
+  return status != 0 ? hold_back_last(status) : 0;
 }
 
-[[gnu::noinline]] int InsnDecoder::hand_out_with_status(int status, pt_insn& insn) {
-  describe(*--end_, last_);
-  rest_ = {&last_, 1};
+// The run's first instruction is being returned, and its last has `status`.
+[[gnu::noinline]] int InsnDecoder::hold_back_last(int status) {
+  describe(origin_, end_[-1], last_);
   last_status_ = status;
-  return next(insn);
+  if (step_ == end_) return conclude();
+  --end_;
+  rest_ = {&last_, 1};
+  return 0;
 }
 
 int InsnDecoder::hand_out_rest(pt_insn& insn) {
@@ -100,6 +102,11 @@ int InsnDecoder::hand_out_rest(pt_insn& insn) {
   rest_ = rest_.subspan(1);
   if (!rest_.empty()) return rest_status_;
   last_ = insn;
+  return conclude();
+}
+
+// The block's last instruction is being returned.
+int InsnDecoder::conclude() {
   skip_ = last_status_ == -pte_bad_query;
   refusal_ = skip_ ? 0 : refusal_after(last_status_);
   return last_status_;

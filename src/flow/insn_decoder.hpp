@@ -24,7 +24,7 @@ class InsnDecoder {
     const Step* const step = step_;
     if (step == end_) return next_block(insn);
     step_ = step + 1;
-    describe(*step, insn);
+    describe(origin_, *step, insn);
     return 0;
   }
 
@@ -32,39 +32,41 @@ class InsnDecoder {
   [[nodiscard]] const Flow& flow() const { return flow_; }
 
  private:
+  // What the instructions of a run have in common.
+  struct Origin {
+    const uint8_t* bytes;
+    uint64_t ip;
+    int32_t isid;
+  };
+
   // Whole words are stored, since the caller's structure need not be initialised.
-  void describe(const Step& step, pt_insn& insn) const {
+  void describe(const Origin& origin, const Step& step, pt_insn& insn) const {
     static_assert(offsetof(pt_insn, size) == offsetof(pt_insn, raw) + 15);
     constexpr size_t flags = offsetof(pt_insn, size) + 1;
-    const Step copy = step;
-    const Shared shared = shared_;
     auto* const out = reinterpret_cast<char*>(&insn);
-    std::memcpy(out + offsetof(pt_insn, raw), shared.bytes + copy.offset, 16);
-    insn.ip = shared.ip + static_cast<uint64_t>(copy.distance);
-    std::memcpy(out + offsetof(pt_insn, isid), &shared.isid_and_mode, sizeof shared.isid_and_mode);
-    insn.iclass = static_cast<pt_insn_class>(copy.iclass);
-    insn.size = copy.size;
-    std::memcpy(out + flags, &shared.speculative, sizeof shared.speculative);
+    std::memcpy(out + offsetof(pt_insn, raw), origin.bytes + step.offset, 16);
+    insn.size = step.size;
+    insn.ip = origin.ip + static_cast<uint64_t>(step.distance);
+    insn.isid = origin.isid;
+    insn.mode = flow_.mode();
+    insn.iclass = static_cast<pt_insn_class>(step.iclass);
+    const uint32_t speculative = flow_.speculative() ? 1 : 0;
+    std::memcpy(out + flags, &speculative, sizeof speculative);
   }
 
   int next_block(pt_insn& insn);
   int next_unlinked(pt_insn& insn);
-  void open(const Run& run);
-  int hand_out(int status, pt_insn& insn);
-  int hand_out_with_status(int status, pt_insn& insn);
+  void open(const Run& run, pt_insn& first);
+  int hold_back_last(int status);
+  int conclude();
   int hand_out_rest(pt_insn& insn);
   int walk(pt_insn& insn);
   int restart(int status);
 
-  // The instructions of a run that are left and have status 0, and what they have in common.
+  // The instructions of a run that are left and have status 0.
   const Step* step_ = nullptr;
   const Step* end_ = nullptr;
-  struct Shared {
-    const uint8_t* bytes;
-    uint64_t ip;
-    uint64_t isid_and_mode;
-    uint32_t speculative;
-  } shared_{};
+  Origin origin_{};
 
   Flow flow_;
 

@@ -22,21 +22,17 @@ const Run* Flow::find_run() {
   code_.unlink();
   code_.refresh();
   const Run* const run = code_.find_run(target);
-  if (run == nullptr) return nullptr;
-  return run->last().needs_trace() || run->next[1].address() == target ? run : nullptr;
+  if (run == nullptr || run->last().needs_trace() || run->next[1].address() == target) return run;
+  // A guided block goes on beyond its section, but not into one with another isid.
+  const Run& next = code_.known_run(run->next[1]);
+  return next.kind == Run::Kind::in_section && next.isid != run->isid ? run : nullptr;
 }
 
 int Flow::complete(const Run& run) {
   if (!stream_.is_event() && !options_.tick_events) [[likely]]
     return execute(run);
   push_calls(run);
-  if (!stream_.is_event()) return finish_carefully(run);
-  if (!run.last().needs_trace()) {
-    code_.move_to(run.next[1].address());
-    return status(true);
-  }
-  code_.move_to(run.end_ip);
-  return disable_at(run.last());
+  return finish_carefully(run);
 }
 
 int Flow::cut_short(const Run& run) {
@@ -57,19 +53,19 @@ int Flow::execute_deferred(const Run& run) {
   return 0;
 }
 
+// The head is a branch or a disable.
 int Flow::finish_carefully(const Run& run) {
-  if (!run.last().needs_trace()) {
-    code_.move_to(run.next[1].address());
-    guard_.cut(progress());
-    return 0;
+  const x86::Instruction last = run.last();
+  if (last.needs_trace()) {
+    code_.move_to(run.end_ip);
+    return stream_.is_event() ? disable_at(last) : finish_free_block(last);
   }
-  code_.move_to(run.end_ip);
-  return finish_free_block(run.last());
+  code_.move_to(run.next[1].address());
+  guard_.cut(progress());
+  return status(stream_.is_event() && address_of(stream_.event()) == code_.position());
 }
 
-[[gnu::flatten]] int Flow::advance_past_filler() {
-  return stream_.advance_past_filler() ? 0 : advance_carefully();
-}
+int Flow::advance_past_filler() { return stream_.advance_past_filler() ? 0 : advance_carefully(); }
 
 [[gnu::noinline]] int Flow::advance_carefully() {
   stream_.advance_carefully();

@@ -67,7 +67,11 @@ bool is_pattern(Position word) {
 
 // The end of the run of pairs in which `word` lies.
 Position end_of_run(Position word, Position end) {
-  Position pair = word[0] == opcode::extended ? word + 8 : word + 7;
+  Position pair = word + 7 + (word[0] == opcode::extended ? 1 : 0);
+  for (; end - pair >= 8; pair += 8) {
+    const uint64_t difference = load_word(pair) ^ psb_half;
+    if (difference != 0) return pair + ptrdiff_t{2} * (std::countr_zero(difference) / 16);
+  }
   while (end - pair >= 2 && pair[0] == opcode::extended && pair[1] == extended::psb) pair += 2;
   return pair;
 }
@@ -88,7 +92,9 @@ std::span<const WordScanner> word_scanners() {
 
 Position find_psb_forward(const pt_config& config, Position from, WordScanner scan) {
   const Position end = config.end;
-  for (Position word = scan(from, end); end - word >= 8; word = scan(word, end)) {
+  if (end - from < psb_size) return nullptr;
+  // Any PSB from here on covers a later word than the first, and the one just left does not.
+  for (Position word = scan(from + 8, end); end - word >= 8; word = scan(word, end)) {
     if (!is_pattern(word)) {
       word += 8;
       continue;
