@@ -1,6 +1,7 @@
 #include "event/time.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "packet/wire.hpp"
 
@@ -15,7 +16,7 @@ Crystal::Crystal(const pt_config& config)
 void Calibration::tsc(uint64_t value, bool in_header) {
   const uint64_t cycles = cycles_ - cycles_at_tsc_;
   if (in_header && last_tsc_ != 0 && cycles != 0 && !last_mtc_) {
-    rate_ = ((value - last_tsc_) & low_bits(56)) * unit / cycles;
+    set_rate(((value - last_tsc_) & low_bits(56)) * unit / cycles);
   }
   last_tsc_ = value;
   cycles_at_tsc_ = cycles_;
@@ -23,12 +24,14 @@ void Calibration::tsc(uint64_t value, bool in_header) {
 
 int Calibration::mtc(uint8_t payload) {
   const uint64_t edge = crystal_.from_mtc(payload);
+  const bool suspect = std::exchange(suspect_, false);
   int status = 0;
   if (last_mtc_) {
     const uint64_t cycles = cycles_ - cycles_at_mtc_;
     if (cycles == 0) return 0;  // The next measurement spans several periods.
-    if (const auto ticks = crystal_.ticks(crystal_.wrap(edge - *last_mtc_))) {
-      rate_ = *ticks * unit / cycles;
+    const uint64_t counts = crystal_.wrap(edge - *last_mtc_);
+    if (const auto ticks = crystal_.ticks(counts)) {
+      if (!suspect || !shows_loss(counts, *ticks, cycles)) set_rate(*ticks * unit / cycles);
     } else {
       status = -pte_bad_config;
     }
@@ -38,16 +41,26 @@ int Calibration::mtc(uint8_t payload) {
   return status;
 }
 
+// Either an MTC is missing, or about one wrap of the processor's 4096-cycle counter. Long periods
+// hide the second.
+bool Calibration::shows_loss(uint64_t counts, uint64_t ticks, uint64_t cycles) const {
+  const uint64_t period = crystal_.from_mtc(1);
+  return counts > period || (period < 1024 && has_rate_ && rate_ * (cycles + 3840) / unit < ticks);
+}
+
 int Calibration::cbr(uint8_t ratio, bool in_header) {
   if (!in_header) overflow(false);  // The frequency has changed.
   if (nominal_ratio_ == 0) return 0;
   if (ratio == 0) return -pte_bad_packet;
-  rate_ = nominal_ratio_ * unit / ratio;
+  set_rate(nominal_ratio_ * unit / ratio);
   return 0;
 }
 
 void Calibration::overflow(bool keep_rate) {
-  if (!keep_rate) rate_ = 0;
+  if (!keep_rate) {
+    rate_ = 0;
+    has_rate_ = suspect_ = false;
+  }
   last_tsc_ = 0;
   last_mtc_.reset();
 }

@@ -67,10 +67,21 @@ class Calibration {
   void cyc(uint64_t cycles) { cycles_ += cycles; }
   void overflow(bool keep_rate);
 
+  // Erratum SKL168: writing a PSB can swallow a CYC, and an MTC with it. After this call, the next
+  // MTC leaves the rate alone if it looks as if that has happened.
+  void suspect_loss() { suspect_ = true; }
+
   // Ticks per cycle, times `unit`; 0 also if it is not known.
   [[nodiscard]] uint64_t rate() const { return rate_; }
+  [[nodiscard]] bool has_rate() const { return has_rate_; }
 
  private:
+  void set_rate(uint64_t rate) {
+    rate_ = rate;
+    has_rate_ = true;
+  }
+  [[nodiscard]] bool shows_loss(uint64_t counts, uint64_t ticks, uint64_t cycles) const;
+
   uint64_t rate_ = 0;
   uint64_t cycles_ = 0;
   uint64_t cycles_at_tsc_ = 0;
@@ -79,6 +90,8 @@ class Calibration {
   std::optional<uint64_t> last_mtc_;
   Crystal crystal_;
   uint8_t nominal_ratio_;
+  bool has_rate_ = false;
+  bool suspect_ = false;
 };
 
 // The estimate. Methods that return int give 0 or an error.
