@@ -13,4 +13,6 @@ function(iptng_tool name)
 endfunction()
 
 add_subdirectory(common)
+add_subdirectory(ptdump)
 add_subdirectory(ptseg)
+add_subdirectory(ptxed)

@@ -20,6 +20,11 @@ bool is_pipe(const struct stat& status) {
 
 }  // namespace
 
+void fail_beyond_end(std::string_view path, uint64_t offset, uint64_t size) {
+  if (size == 0) fail("failed to load {}: it is empty", path);
+  fail("bad offset {:#x} into {}: it has only {:#x} bytes", offset, path, size);
+}
+
 void InputFile::close(std::FILE* stream) {
   if (stream != stdin) std::fclose(stream);
 }

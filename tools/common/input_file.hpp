@@ -39,4 +39,7 @@ class InputFile {
   std::vector<uint8_t> copy_;
 };
 
+// Fails because `offset` is not inside a file of `size` bytes, or because the file is empty.
+[[noreturn]] void fail_beyond_end(std::string_view path, uint64_t offset, uint64_t size);
+
 }  // namespace iptng::tools

@@ -5,12 +5,14 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <intel-pt.h>
 
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -27,12 +29,14 @@ class Output {
 
   [[nodiscard]] char* begin_line() const { return end_; }
   void end_line(char* at) {
-    *at++ = '\n';
-    advance(at);
+    *at = '\n';
+    end_ = at + 1;
+    if (end_ > full_) [[unlikely]]
+      flush();
   }
 
   void write(std::string_view text) {
-    if (text.size() > static_cast<size_t>(full_ - end_)) [[unlikely]]
+    if (std::ssize(text) > full_ - end_) [[unlikely]]
       return write_through(text);
     std::memcpy(end_, text.data(), text.size());
     end_ += text.size();
@@ -49,11 +53,6 @@ class Output {
  private:
   static constexpr size_t capacity = 128 << 10;
 
-  void advance(char* at) {
-    end_ = at;
-    if (at > full_) [[unlikely]]
-      flush();
-  }
   void write_through(std::string_view text);
 
   std::vector<char> buffer_ = std::vector<char>(capacity + line_room);
@@ -64,6 +63,10 @@ class Output {
 inline char* put(char* at, std::string_view text) {
   std::memcpy(at, text.data(), text.size());
   return at + text.size();
+}
+
+inline char* put_if(char* at, bool condition, std::string_view text) {
+  return condition ? put(at, text) : at;
 }
 
 // Spaces up to `column`, if `at` is not beyond it.
@@ -93,6 +96,26 @@ inline char* put_hex(char* at, uint64_t value) {
   const int zeros = std::countl_zero(value | 1) / 4;
   put_hex<16>(at, value << (4 * zeros));
   return at + 16 - zeros;
+}
+
+// Two digits for each byte, with `before` ahead of each pair.
+inline char* put_bytes(char* at, std::span<const uint8_t> bytes, std::string_view before = "") {
+  for (const uint8_t byte : bytes) at = put_hex<2>(put(at, before), byte);
+  return at;
+}
+
+// The low `count` bits of `outcomes`, oldest first: "!" is a branch taken, "." one not taken.
+inline char* put_outcomes(char* at, uint64_t outcomes, unsigned count) {
+  while (count-- != 0) *at++ = (outcomes >> count & 1) != 0 ? '!' : '.';
+  return at;
+}
+
+// The number by which a sleep state is known, from its encoding.
+constexpr unsigned c_state(unsigned encoded) { return (encoded + 1) & 15; }
+
+constexpr std::string_view mode_name(pt_exec_mode mode, std::string_view if_unknown) {
+  constexpr std::array<std::string_view, 4> names = {"", "16-bit", "32-bit", "64-bit"};
+  return mode == ptem_unknown ? if_unknown : names[mode];
 }
 
 // An offset or a time at the start of a line.

@@ -24,10 +24,7 @@ int find_errata(pt_config& config) {
 Trace::Trace(const FileRange& range)
     : file_(range.path), bytes_(file_.load(range.to.value_or(UINT64_MAX))) {
   const size_t size = bytes_.size();
-  if (size == 0) fail("failed to load {}: it is empty", file_.path());
-  if (range.from >= size) {
-    fail("bad offset {:#x} into {}: it has only {:#x} bytes", range.from, file_.path(), size);
-  }
+  if (range.from >= size) fail_beyond_end(file_.path(), range.from, size);
   if (range.to > size) {
     fail("bad range {:#x} in {}: it has only {:#x} bytes", *range.to, file_.path(), size);
   }

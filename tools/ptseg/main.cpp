@@ -53,9 +53,7 @@ void ptseg(const Program& program) {
   if (path.empty()) fail("missing file name: {}", *operand);
 
   const Trace trace({path});
-  if (*offset > trace.bytes().size()) {
-    fail("bad offset {:#x} into {}: it has only {:#x} bytes", *offset, path, trace.bytes().size());
-  }
+  if (*offset > trace.bytes().size()) fail_beyond_end(path, *offset, trace.bytes().size());
   trace.warn_if_unfit(program);
   const auto [begin, end] = segment_around(trace, *offset);
   fmt::print("{:#x}-{:#x} (offset: {:#x}, size: {:#x})\n", begin, end, *offset - begin,
