@@ -43,6 +43,12 @@ if(IPTNG_BUILD_MAN AND IPTNG_BUILD_TESTS)
   iptng_needs(IPTNG_BUILD_TESTS IPTNG_MANDOC mandoc)
 endif()
 
+# pttc needs yasm only when it runs.
+if(IPTNG_BUILD_TOOLS AND IPTNG_BUILD_TESTS)
+  find_program(IPTNG_YASM yasm)
+  iptng_needs(IPTNG_BUILD_TESTS IPTNG_YASM yasm)
+endif()
+
 if(IPTNG_BUILD_TESTS)
   find_package(Catch2 QUIET)
   iptng_needs(IPTNG_BUILD_TESTS Catch2_FOUND catch2)

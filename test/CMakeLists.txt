@@ -27,6 +27,10 @@ endfunction()
 
 add_subdirectory(packet)
 
+if(IPTNG_BUILD_TOOLS)
+  add_subdirectory(tools/pttc)
+endif()
+
 # The pages describe the whole product, so they are checked against a full install.
 if(IPTNG_BUILD_MAN AND IPTNG_BUILD_SIDEBAND AND IPTNG_BUILD_TOOLS AND IPTNG_INSTALL)
   add_subdirectory(man)

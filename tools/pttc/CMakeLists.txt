@@ -1,0 +1,3 @@
+iptng_tool(pttc SOURCES
+  arguments.cpp assembler.cpp compiler.cpp directive.cpp expectation.cpp files.cpp labels.cpp
+  layout.cpp packets.cpp records.cpp sideband.cpp source.cpp)
