@@ -29,6 +29,7 @@ add_subdirectory(packet)
 
 if(IPTNG_BUILD_TOOLS)
   add_subdirectory(tools/pttc)
+  add_subdirectory(ptt)
 endif()
 
 # The pages describe the whole product, so they are checked against a full install.
