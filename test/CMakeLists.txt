@@ -26,6 +26,10 @@ function(iptng_test name)
 endfunction()
 
 add_subdirectory(packet)
+if(IPTNG_BUILD_SIDEBAND)
+  add_subdirectory(perf)
+  add_subdirectory(sideband)
+endif()
 
 if(IPTNG_BUILD_TOOLS)
   add_subdirectory(tools/pttc)

@@ -1,0 +1,1 @@
+iptng_test(perf SOURCES parse.cpp LINK iptng_perf)
