@@ -1,8 +1,8 @@
 # Tests are many and run once, so they are not worth optimising.
 add_compile_options(-O0)
 
-add_library(iptng_test_support STATIC support/process.cpp support/scratch.cpp support/trace.cpp)
-target_include_directories(iptng_test_support PUBLIC .)
+add_library(iptng_test_support STATIC support/process.cpp support/scratch.cpp support/text.cpp support/trace.cpp)
+target_include_directories(iptng_test_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
 
 if(Catch2_VERSION VERSION_LESS 3)
@@ -26,6 +26,12 @@ function(iptng_test name)
 endfunction()
 
 add_subdirectory(packet)
+add_subdirectory(x86)
+add_subdirectory(event)
+add_subdirectory(image)
+add_subdirectory(flow)
+add_subdirectory(compat)
+
 if(IPTNG_BUILD_SIDEBAND)
   add_subdirectory(perf)
   add_subdirectory(sideband)

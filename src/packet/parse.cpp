@@ -149,10 +149,12 @@ class Parser {
                     .autonomous = bit(3, 3)};
         return whole(ppt_pwrx, 7);
       case extended::cfe:
-        out.cfe = {std::bit_cast<pt_cfe_type>(bytes_[2] & 0x1f), bytes_[3], bit(2, 7)};
+        out.cfe = {.type = {}, .vector = bytes_[3], .ip = bit(2, 7)};
+        set_raw_value(out.cfe.type, bytes_[2] & 0x1fU);
         return whole(ppt_cfe, 4);
       case extended::evd:
-        out.evd = {std::bit_cast<pt_evd_type>(bytes_[2] & 0x1f), number(3)};
+        out.evd = {.type = {}, .payload = number(3)};
+        set_raw_value(out.evd.type, bytes_[2] & 0x1fU);
         return whole(ppt_evd, 11);
       default: return (bytes_[1] & 0x1f) == extended::ptw ? ptw() : -pte_bad_opc;
     }

@@ -74,6 +74,11 @@ template <class Enum>
 constexpr unsigned raw_value(const Enum& value) {
   return std::bit_cast<unsigned>(value);
 }
+template <class Enum>
+void set_raw_value(Enum& field, unsigned value) {
+  static_assert(sizeof field == sizeof value);
+  std::memcpy(&field, &value, sizeof value);
+}
 
 constexpr bool is_short_tnt(uint8_t first) { return (first & 1) == 0 && first > opcode::extended; }
 constexpr bool is_cyc(uint8_t first) { return (first & 3) == 3; }

@@ -1,0 +1,1 @@
+iptng_test(compat SOURCES arguments.cpp)

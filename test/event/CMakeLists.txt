@@ -1,0 +1,1 @@
+iptng_test(event SOURCES events.cpp queries.cpp)

@@ -1,0 +1,1 @@
+iptng_test(flow SOURCES agreement.cpp memory.cpp rules.cpp session.cpp simulation.cpp LINK iptng_flow)

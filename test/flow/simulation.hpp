@@ -1,0 +1,46 @@
+// Random programs, and traces of random paths through them.
+#pragma once
+
+#include <random>
+
+#include "support/trace.hpp"
+
+namespace iptng::test {
+
+// 64-bit code. Direct jumps and calls lead forward, so every path soon needs trace.
+struct Program {
+  static constexpr uint64_t base = 0x7fffffffff00;  // Compressed addresses need all their forms.
+
+  enum class Kind {
+    plain,
+    ptwrite,
+    jump,
+    call,
+    conditional,
+    ret,
+    indirect_jump,
+    indirect_call,
+    syscall
+  };
+  struct Instruction {
+    Kind kind;
+    uint64_t address;
+    size_t target;  // An index.
+  };
+
+  Program(std::mt19937& random, size_t count);
+
+  std::vector<Instruction> instructions;
+  Bytes bytes;
+};
+
+struct Recording {
+  Trace trace;
+  std::vector<uint64_t> path;
+};
+
+// Takes each choice that hardware has: deferred TIPs, long TNTs, compressed addresses and returns,
+// padding, timing, headers, interrupts, transactions and filtering.
+Recording record(const Program& program, std::mt19937& random, size_t steps);
+
+}  // namespace iptng::test
