@@ -1,0 +1,52 @@
+// The client loops that the decoder benchmark times, on any build of libipt.
+#pragma once
+
+#include <intel-pt.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace iptng::bench {
+
+// A libipt.so.2 that is loaded for good, apart from any other.
+class Library {
+ public:
+  explicit Library(const std::string& path);
+  [[nodiscard]] void* find(const char* name) const;
+
+ private:
+  void* handle_;
+};
+
+struct Section {
+  std::string file;
+  uint64_t offset = 0;
+  uint64_t address = 0;
+  std::span<const uint8_t> bytes;
+};
+
+struct Input {
+  pt_config config{};
+  std::vector<Section> sections;  // Later ones hide earlier ones.
+};
+
+// What was decoded. Times count only if this is the same for both libraries.
+struct Tally {
+  uint64_t items = 0;
+  uint64_t checksum = 0;
+  bool operator==(const Tally&) const = default;
+};
+
+// Each makes its own decoder, image and section cache, so it starts cold.
+struct Workload {
+  std::string_view name;
+  bool needs_code;
+  Tally (*run)(const Library&, const Input&);
+};
+
+std::span<const Workload> workloads();
+
+}  // namespace iptng::bench
