@@ -100,6 +100,8 @@ Assembly assemble(const fs::path& path, std::string_view text) {
   run_yasm({source, "-f", "bin", "-o", image, "-L", "nasm", "-l", listing, "--mapfile=" + map, "-I",
             fs::absolute(path).remove_filename()},
            path);
+  // yasm does not notice a full disk, and leaves its files short. One more write finds out.
+  write_files(std::array{File{folder / "probe", "\n"}});
 
   Assembly assembly{contents(image), contents(listing), parse_map(contents(map)), false};
   assembly.has_org = lists_org(assembly.listing);

@@ -136,6 +136,16 @@ TEST_CASE("yasm's messages name the source and its line, and no temporary file s
   CHECK(folder.names() == Names{"my test.ptt"});
 }
 
+TEST_CASE("a disk that fills up under yasm is reported, although yasm succeeds") {
+  Workspace folder;
+  fs::permissions(folder.write("yasm", "#!/bin/sh\n/bin/ln -s /dev/full \"${1%/*}/probe\"\n"),
+                  fs::perms::owner_all);
+  const Outcome outcome =
+      run({"/usr/bin/env", "PATH=" + folder.path(""), PTTC, folder.write("t.ptt", source)});
+  CHECK(outcome.status == 1);
+  CHECK(outcome.err.ends_with("No space left on device.\n"));
+}
+
 TEST_CASE("without yasm, its package is named") {
   Workspace folder;
   const Outcome outcome =
