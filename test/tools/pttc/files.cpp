@@ -49,7 +49,7 @@ TEST_CASE("line ends and a byte order mark make no difference") {
   check_results(folder, "t");
 }
 
-TEST_CASE("--cpu goes into the names of expected output") {
+TEST_CASE("the processor goes into the names of expected output") {
   Workspace folder;
   folder.write("t.ptt", source);
   CHECK(folder.pttc({"--cpu", "6/61", "t.ptt"}).out == "t-ptxed-cpu_6_61.exp t--cpu_6_61.exp ");
