@@ -4,11 +4,11 @@
 
 #include <array>
 #include <charconv>
-#include <cstring>
 #include <map>
 #include <optional>
 
 #include "common/trace.hpp"
+#include "packet/wire.hpp"
 #include "pttc/directive.hpp"
 #include "pttc/mistake.hpp"
 #include "pttc/text.hpp"
@@ -17,13 +17,6 @@ namespace iptng::pttc {
 namespace {
 
 using Payload = decltype(pt_packet::payload);
-
-// Stores a value that may have no enumerator, which C allows and a C++ cast does not.
-template <typename Enum>
-void store(Enum& field, uint32_t value) {
-  static_assert(sizeof field == sizeof value);
-  std::memcpy(&field, &value, sizeof value);
-}
 
 pt_packet_tnt outcomes(Arguments& in, int most) {
   uint64_t bits = 0;
@@ -149,7 +142,7 @@ Payload cfe(Arguments& in) {
                                                pt_cfe_uintr, pt_cfe_swintr};
   Payload out{.cfe = {}};
   const auto type = in.number<uint8_t>("type");
-  store(out.cfe.type, type);
+  set_raw_value(out.cfe.type, type);
   if (in.accept(":")) {
     out.cfe.vector = in.number<uint8_t>("vector");
   } else if (std::ranges::count(with_vector, type) != 0) {
@@ -161,7 +154,7 @@ Payload cfe(Arguments& in) {
 
 Payload evd(Arguments& in) {
   Payload out{.evd = {}};
-  store(out.evd.type, in.number<uint8_t>("type"));
+  set_raw_value(out.evd.type, in.number<uint8_t>("type"));
   out.evd.payload = in.colon("payload").number("payload");
   return out;
 }
@@ -233,7 +226,7 @@ void append_packet(std::string& trace, std::string_view name, Arguments& argumen
   if (append_raw(trace, name, arguments)) return;
   const pt_packet packet = packet_for(name, arguments, labels);
 
-  std::array<uint8_t, 16> buffer{};  // A PSB is the longest packet.
+  std::array<uint8_t, max_packet_size> buffer{};
   pt_config config;
   pt_config_init(&config);
   config.begin = buffer.data();
