@@ -42,6 +42,10 @@ if(IPTNG_BUILD_TOOLS)
   add_subdirectory(ptt)
 endif()
 
+if(IPTNG_BUILD_TOOLS)
+  add_subdirectory(tools)
+endif()
+
 # The pages describe the whole product, so they are checked against a full install.
 if(IPTNG_BUILD_MAN AND IPTNG_BUILD_SIDEBAND AND IPTNG_BUILD_TOOLS AND IPTNG_INSTALL)
   add_subdirectory(man)

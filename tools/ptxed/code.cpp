@@ -25,6 +25,11 @@ std::vector<GElf_Phdr> read_segments(const std::string& path) {
 
   size_t count = 0;
   require(elf_getphdrnum(opened, &count) == 0);
+  GElf_Ehdr start;
+  require(gelf_getehdr(opened, &start) != nullptr);
+  // libelf counts only the entries that the file has room for.
+  if (count < start.e_phnum) fail("failed to load {}: bad ELF headers: they are cut off", path);
+
   std::vector<GElf_Phdr> segments;
   for (size_t index = 0; index < count; ++index) {
     GElf_Phdr header;
