@@ -38,12 +38,8 @@ if(IPTNG_BUILD_SIDEBAND)
 endif()
 
 if(IPTNG_BUILD_TOOLS)
-  add_subdirectory(tools/pttc)
-  add_subdirectory(ptt)
-endif()
-
-if(IPTNG_BUILD_TOOLS)
   add_subdirectory(tools)
+  add_subdirectory(ptt)
 endif()
 
 # The pages describe the whole product, so they are checked against a full install.
