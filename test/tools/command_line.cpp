@@ -20,7 +20,7 @@ Trace short_trace() { return Trace().header({}).pge(0x1000).pgd(); }
 
 }  // namespace
 
-TEST_CASE_METHOD(Tool, "--help and --version answer at once") {
+TEST_CASE_METHOD(Tool, "help and version are answered at once") {
   const std::string tool = GENERATE("ptdump", "ptxed", "ptseg");
   CHECK(output(tool + " -h --nonsense").starts_with("\nusage: "));
   CHECK(output(tool + " --version --nonsense").ends_with(tool + "-2.2.0 / libipt-2.2.0\n"));

@@ -154,7 +154,7 @@ TEST_CASE_METHOD(Ptxed, "ptxed follows direct jumps and calls, but not XBEGIN") 
 )");
 }
 
-TEST_CASE_METHOD(Ptxed, "--check is silent on instructions newer than the disassembler") {
+TEST_CASE_METHOD(Ptxed, "the check is silent on instructions newer than the disassembler") {
   const char* const instruction = GENERATE("d5 10 89 c0",                  // mov r16d, eax
                                            "62 f4 7c 18 01 c0",            // add eax, eax, eax
                                            "c4 e2 79 e0 00",               // cmpoxadd
@@ -183,7 +183,7 @@ TEST_CASE_METHOD(Ptxed, "an undefined instruction is reported, and its block goe
   CHECK(listing("--check -q") == "\n[1e, 1000: xed error: (4) ILLEGAL_LOCK]\n");
 }
 
-TEST_CASE_METHOD(Ptxed, "--check reports a class that the disassembler sees differently") {
+TEST_CASE_METHOD(Ptxed, "the check reports a class that the disassembler sees differently") {
   code("c5 f8 84 00 00 00 00");  // Knights Corner's JKZD, which ends at the opcode for us.
   trace(Trace().header(0x1000).fup(0x1003).pgd());
   CHECK(
