@@ -73,7 +73,7 @@ class Client {
   [[nodiscard]] pt_sb_session* session() const { return session_.get(); }
 
   // Adds a file of records under `config`.
-  int add(const std::string& path) {
+  [[nodiscard]] int add(const std::string& path) const {
     pt_sb_pevent_config copy = config;
     copy.filename = path.c_str();
     return pt_sb_alloc_pevent_decoder(session(), &copy);

@@ -9,7 +9,7 @@
 namespace iptng::test {
 
 // Two 32-bit fields in one word, such as a pid and a tid.
-constexpr uint64_t pair(uint32_t first, uint32_t second) { return first | uint64_t{second} << 32; }
+constexpr uint64_t pair(uint32_t first, uint32_t second) { return first + second * 0x1'0000'0000U; }
 
 // Writes perf_event records. A trailer is appended to the record before it.
 class PerfRecords {
