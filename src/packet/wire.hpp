@@ -71,8 +71,11 @@ constexpr uint64_t low_bits(unsigned count) {
 
 // Traces and callers put any number in these enumerations, which C allows and C++ does not.
 template <class Enum>
-constexpr unsigned raw_value(const Enum& value) {
-  return std::bit_cast<unsigned>(value);
+unsigned raw_value(const Enum& field) {
+  unsigned value = 0;
+  static_assert(sizeof field == sizeof value);
+  std::memcpy(&value, &field, sizeof value);
+  return value;
 }
 template <class Enum>
 void set_raw_value(Enum& field, unsigned value) {

@@ -164,7 +164,7 @@ TEST_CASE("processors have their errata, and new ones have none") {
 TEST_CASE("every number has an error string") {
   CHECK(std::string(pt_errstr(pt_errcode(-pte_nomap))) == "no memory mapped at this address");
   CHECK(std::string(pt_errstr(pt_errcode(3))) == "OK");
-  CHECK(std::string(pt_errstr(pt_errcode(-28))) == "internal error.");
+  CHECK(std::string(pt_errstr(pt_errcode(-1234))) == "internal error.");
 }
 
 }  // namespace iptng::test

@@ -80,6 +80,8 @@ TEST_CASE("each trace directive writes its packet") {
       {"cfe(2)", "02 13 02 00"},
       {"cfe(11)", "02 13 0b 00"},
       {"evd(2: 0x30)", "02 53 02 3000000000000000"},
+      {"cfe(0xff)", "02 13 1f 00"},
+      {"evd(0xdf: 0)", "02 53 1f 0000000000000000"},
       {"trig(0x81)", "d9 00 81"},
       {"trig(1, icnt: 0x102, mult, ip)", "d9 e0 01 0201"},
       {"trig(1, icnt: 0)", "d9 40 01 0000"},
