@@ -33,7 +33,6 @@ int Memory::enter_another(uint64_t address) {
 }
 
 int Memory::read_callback(uint64_t address, std::span<uint8_t> buffer) const {
-  if (image_->callback().function == nullptr) return -pte_nomap;
   const auto ask_for = [&](size_t size) {
     int count = ask(address, buffer.first(size));
     if (count == 0) count = ask(address, buffer.first(size));

@@ -62,9 +62,10 @@ class Memory {
   // Asks the callback, and asks for less if it refuses. Returns a positive count or an error.
   [[nodiscard]] int read_callback(uint64_t address, std::span<uint8_t> buffer) const;
 
-  // Asks the callback once. There must be one.
+  // Asks the callback once.
   [[nodiscard]] int ask(uint64_t address, std::span<uint8_t> buffer) const {
     const Image::Callback callback = image_->callback();
+    if (callback.function == nullptr) return -pte_nomap;
     return callback.function(buffer.data(), buffer.size(), &asid_, address, callback.context);
   }
 

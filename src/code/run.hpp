@@ -123,7 +123,7 @@ struct RunShape {
   [[nodiscard]] bool ends_after(const x86::Instruction& insn) const {
     return (end_on_call && insn.iclass == ptic_call) || (end_on_jump && insn.iclass == ptic_jump);
   }
-  auto operator<=>(const RunShape&) const = default;
+  auto operator<=>(const RunShape&) const = default;  // NOLINT(modernize-use-nullptr): its own 0
 };
 
 }  // namespace iptng

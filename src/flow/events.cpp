@@ -40,6 +40,7 @@ int Flow::announce_if_due() {
   }
   if (!stream_.is_event()) return status(stream_.is_error() && !stream_.ended());
 
+  correct_skd022();
   const pt_event& event = stream_.event();
   const Placement placement = placement_of(event, state_.tracing);
   if (placement.kind == Kind::immediate) return status(true);
@@ -48,8 +49,6 @@ int Flow::announce_if_due() {
   switch (event.type) {
     case ptev_trig:
       return due == 0 && placement.kind == Kind::before ? fail(-pte_bad_packet) : status(due != 0);
-    case ptev_async_disabled:
-      return due != 0 && correct_skd022() ? announce_if_due() : status(due != 0);
     case ptev_disabled:
     case ptev_swintr:
     case ptev_syscall: return status(due != 0 && options_.no_empty_blocks);
@@ -85,14 +84,17 @@ std::optional<int> Flow::deal_with_held() {
 }
 
 // Erratum skd022: a VM entry that turns tracing off looks like an asynchronous disable before it.
-// The head is an async_disabled at the position.
+// The head is an event. Returns whether it was such a one, at the position.
 bool Flow::correct_skd022() {
-  Fetched fetched;
-  if (!config_.errata.skd022 || code_.peek(code_.position(), fetched) < 0 ||
-      fetched.insn.group != x86::Group::vm_entry) {
+  pt_event& event = stream_.event();
+  if (event.type != ptev_async_disabled || !config_.errata.skd022 ||
+      event.variant.async_disabled.at != code_.position()) {
     return false;
   }
-  pt_event& event = stream_.event();
+  Fetched fetched;
+  if (code_.peek(code_.position(), fetched) < 0 || fetched.insn.group != x86::Group::vm_entry) {
+    return false;
+  }
   const uint64_t target = std::exchange(event.variant.async_disabled.ip, 0);
   event.type = ptev_disabled;
   event.variant.disabled.ip = target;

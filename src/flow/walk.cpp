@@ -35,11 +35,8 @@ class Flow::Walker {
 
   // Returns 1 if the head belongs before the position, 0 if not, or an error.
   int arrive() {
-    const pt_event& event = flow_.stream_.event();
-    if (event.type == ptev_async_disabled && event.variant.async_disabled.at == code_.position()) {
-      flow_.correct_skd022();
-    }
-    placement_ = placement_of(event, flow_.state_.tracing);
+    flow_.correct_skd022();
+    placement_ = placement_of(flow_.stream_.event(), flow_.state_.tracing);
     return flow_.is_due(placement_);
   }
 
