@@ -7,7 +7,7 @@
 
 #include "common/program.hpp"
 
-#define CALL(name) reinterpret_cast<decltype(name)*>(library.find(#name))
+#define CALL(name) (reinterpret_cast<decltype(&(name))>(library.find(#name)))
 
 namespace iptng::bench {
 
