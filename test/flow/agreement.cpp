@@ -45,7 +45,7 @@ class Scenario {
   Scenario(unsigned seed, bool damaged)
       : random_(seed),
         program_(random_, 20 + random_() % 300),
-        recording_(record(program_, random_, 1500)),
+        recording_(record(program_, random_, 1500, damaged && seed % 4 < 2)),
         trace_(recording_.trace.bytes()) {
     if (damaged) {
       for (auto i = random_() % 4; i != 0; --i) damage(program_.bytes);

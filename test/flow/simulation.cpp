@@ -35,8 +35,8 @@ constexpr std::array<Form, 16> forms = {{
 
 class Recorder {
  public:
-  Recorder(const Program& program, std::mt19937& random)
-      : code_(program.instructions), random_(random) {}
+  Recorder(const Program& program, std::mt19937& random, bool erratic)
+      : code_(program.instructions), random_(random), erratic_(erratic) {}
 
   Recording run(size_t steps) {
     header();
@@ -97,8 +97,30 @@ class Recorder {
     returns_.clear();
   }
 
+  void stray_packets() {
+    Trace& trace = flush();
+    const uint64_t near = code_[std::min(at_ + random_() % 3, code_.size() - 1)].address;
+    const bool either = one_in(2);
+    switch (random_() % 12) {
+      case 0: trace.ovf(); break;
+      case 1: trace.cfe(static_cast<pt_cfe_type>(random_() % 16), either); break;
+      case 2: trace.trig(either ? 0 : random_() % 4, either); break;
+      case 3: trace.mwait().pwre().exstop(either).pwrx(); break;
+      case 4: trace.mode(one_in(4) ? ptem_32bit : ptem_64bit); break;
+      case 5: trace.ptw(0, either); break;
+      case 6: trace.pip(0).vmcs(0); break;
+      case 7: trace.tsx(false, true).fup(near).tip(ip()); return;
+      case 8: trace.pgd(near).pge(ip()); return;
+      case 9: trace.header({}); break;
+      case 10: trace.tip({}); break;
+      default: trace.cbr(9);
+    }
+    if (either) ip_packet(ppt_fup, near);
+  }
+
   void maybe_interrupt() {
-    if (one_in(300)) header();
+    if (erratic_ && one_in(60)) stray_packets();
+    if (one_in(erratic_ ? 100 : 300)) header();
     if (one_in(300)) {
       flush().tsx(one_in(2));
       ip_packet(ppt_fup, ip());
@@ -161,6 +183,7 @@ class Recorder {
 
   const std::vector<Program::Instruction>& code_;
   std::mt19937& random_;
+  bool erratic_;
   Recording out_;
   size_t at_ = 0;
   uint64_t last_ip_ = 0;
@@ -190,8 +213,8 @@ Program::Program(std::mt19937& random, size_t count) {
   }
 }
 
-Recording record(const Program& program, std::mt19937& random, size_t steps) {
-  return Recorder(program, random).run(steps);
+Recording record(const Program& program, std::mt19937& random, size_t steps, bool erratic) {
+  return Recorder(program, random, erratic).run(steps);
 }
 
 }  // namespace iptng::test

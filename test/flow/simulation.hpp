@@ -40,7 +40,8 @@ struct Recording {
 };
 
 // Takes each choice that hardware has: deferred TIPs, long TNTs, compressed addresses and returns,
-// padding, timing, headers, interrupts, transactions and filtering.
-Recording record(const Program& program, std::mt19937& random, size_t steps);
+// padding, timing, headers, interrupts, transactions and filtering. An `erratic` recording also has
+// packets of every kind that do not belong to its path.
+Recording record(const Program& program, std::mt19937& random, size_t steps, bool erratic = false);
 
 }  // namespace iptng::test
