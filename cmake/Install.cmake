@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS ipt ipt_static EXPORT libipt)
 install(FILES ${PROJECT_BINARY_DIR}/libipt.a TYPE LIB)
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE PATTERN libipt-sb.h EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/libipt)

@@ -50,10 +50,9 @@ void store_and_zero_excess(const Result& result, Result* out, size_t size) {
   if (size > sizeof result) std::memset(out + 1, 0, size - sizeof result);
 }
 
-// `next` for any arguments. The entry points handle the usual ones themselves, as leaf functions.
+// Out of line, so that the entry points need no stack frame.
 template <class Handle, class Result>
-[[gnu::noinline]] int next_of_any_size(Handle* handle, Result* out, size_t size) {
-  if (handle == nullptr || out == nullptr) return -pte_invalid;
+[[gnu::noinline]] int next_of_other_size(Handle* handle, Result* out, size_t size) {
   Result result;
   std::memset(&result, 0, sizeof result);
   const int status = handle->core.next(result);
@@ -63,9 +62,10 @@ template <class Handle, class Result>
 
 template <class Handle, class Result>
 [[gnu::always_inline]] inline int next(Handle* handle, Result* out, size_t size) {
-  if (handle == nullptr || out == nullptr || size != sizeof *out) [[unlikely]] {
-    return next_of_any_size(handle, out, size);
-  }
+  if (handle == nullptr || out == nullptr) [[unlikely]]
+    return -pte_invalid;
+  if (size != sizeof *out) [[unlikely]]
+    return next_of_other_size(handle, out, size);
   return handle->core.next(*out);
 }
 

@@ -12,6 +12,7 @@ target_link_libraries(ipt-sb PUBLIC ipt PRIVATE iptng_sideband)
 
 if(IPTNG_INSTALL)
   install(TARGETS ipt-sb EXPORT libipt)
+  install(FILES ${PROJECT_SOURCE_DIR}/include/libipt-sb.h TYPE INCLUDE)
   configure_file(libipt-sb.pc.in libipt-sb.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libipt-sb.pc
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -3,6 +3,7 @@
 
 #include "handles.hpp"
 #include "image/allocation.hpp"
+#include "packet/wire.hpp"
 
 using iptng::compat::core;
 
@@ -69,9 +70,7 @@ int pt_sb_dump(pt_sb_session* session, FILE* stream, uint32_t flags, uint64_t ts
 
 // Programs compare these strings.
 const char* pt_sb_errstr(pt_sb_error_code code) {
-  unsigned number = 0;  // C callers may pass any, which C++ cannot read as the enumeration.
-  std::memcpy(&number, &code, sizeof number);
-  switch (number) {
+  switch (iptng::raw_value(code)) {
     case ptse_ok: return "OK";
     case ptse_lost: return "sideband lost";
     case ptse_trace_lost: return "trace lost";
