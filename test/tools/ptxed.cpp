@@ -171,6 +171,16 @@ TEST_CASE_METHOD(Ptxed, "the check is silent on instructions newer than the disa
   CHECK(listing("--check --quiet --stat:insn") == "\ninsn: 2.\n");
 }
 
+TEST_CASE_METHOD(Ptxed, "an APX instruction is not mistaken for one of Knights Corner") {
+  code("62 f1 70 48 58 04 00 c3");  // vaddps zmm0, zmm1, [rax+r16]; ret
+  trace(Trace().header(0x1000).pgd());
+  CHECK(listing("--check") == "\n0000000000001000 62 f1 70 48 58 04 00" + std::string(24, ' ') +
+                                  R"( [xed decode error: (8) MALFORMED_EVEX]
+0000000000001007  ret
+[disabled]
+)");
+}
+
 TEST_CASE_METHOD(Ptxed, "an undefined instruction is reported, and its block goes on") {
   code("f0 90 c3");  // lock nop; ret
   trace(Trace().header(0x1000).pgd());

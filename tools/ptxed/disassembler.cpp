@@ -41,6 +41,10 @@ Disassembled::Disassembled(std::span<const uint8_t> bytes, pt_exec_mode mode) {
   const ZydisDecoder decoder = decoder_for(mode);
   status =
       ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &instruction, operands.data());
+  // Zydis takes EVEX with a clear U bit for Knights Corner's MVEX. APX has given that bit a use.
+  if (!rejected() && instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) {
+    status = ZYDIS_STATUS_MALFORMED_EVEX;
+  }
 }
 
 std::string Disassembled::error() const {
