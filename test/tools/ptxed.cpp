@@ -200,6 +200,44 @@ TEST_CASE_METHOD(Ptxed, "the check reports a class that the disassembler sees di
       listing("--check -q").ends_with(", 1000: iclass error: iclass: other, xed iclass: jkzd]\n"));
 }
 
+// The listing overwrites the code, which is large enough to be mapped. The first 64 blocks fill the
+// output buffer exactly, so the mark of the next is written after that block has been decoded and
+// before it is listed. Its NOPs have then become the digits of an address: two-byte XORs.
+TEST_CASE_METHOD(Ptxed, "ptxed reports code that has changed under the decoder") {
+  Bytes nops(0x800e, 0x90);
+  for (const size_t at : {119U, 0x800cU}) {  // jmp rax
+    nops[at] = 0xff;
+    nops[at + 1] = 0xe0;
+  }
+  write("t.bin", nops);
+  Trace packets;
+  packets.header(0x1000);
+  for (int block = 1; block < 64; ++block) packets.tip(0x1000);
+  trace(packets.tip(0x9008).pgd());
+
+  const std::string line =
+      R"("$0" --pt t.pt --raw t.bin:0x1000 --no-inst --block:show-blocks --check 1<>t.bin)";
+  CHECK(run({"/bin/sh", "-c", line, IPTNG_TOOLS_DIR "/ptxed"}, {.folder = path("")}).status == 0);
+  CHECK(read_file(path("t.bin")).substr(128 << 10) == R"([block]
+0000000000009008
+000000000000900a
+000000000000900c
+000000000000900e [fetch error: no memory mapped at this address]
+[25e, 900e: reconstruct error: decoder out of sync]
+[25e, 900e: fetch error: no memory mapped at this address]
+[disabled]
+)");
+}
+
+TEST_CASE_METHOD(Ptxed, "the check reports a block whose end the disassembler passes") {
+  code("00 46 90 c3 90");  // Without a mode, the decoder takes the ADD's displacement for a NOP.
+  trace(Trace().psb().fup(0x1000).psbend().pgd());
+  CHECK(output("ptxed --pt t.pt --raw t.bin:0x1000 --check -q") == R"(
+[1c, 1004: error: did not reach end: 1003]
+[1c, 1004: iclass error: iclass: near return, xed iclass: nop]
+)");
+}
+
 TEST_CASE_METHOD(Ptxed, "ptxed reads an instruction that spans two sections") {
   code("90 b8 01");
   write("rest.bin", hex("cc 02 03 04 c3 cc"));
