@@ -38,21 +38,7 @@ struct Form {
 };
 
 class OpcodeMap {
- public:
-  // `opcodes` is a list in hex, such as "0D 10-1F".
-  constexpr OpcodeMap modrm(ModRm modrm, std::string_view opcodes) {
-    return change(opcodes, [=](Form& form) { form.modrm = modrm; });
-  }
-  constexpr OpcodeMap tail(Tail tail, std::string_view opcodes) {
-    return change(opcodes, [=](Form& form) { form.tail = tail; });
-  }
-  constexpr OpcodeMap notable(std::string_view opcodes) {
-    return change(opcodes, [](Form& form) { form.notable = true; });
-  }
-
-  constexpr Form operator[](uint8_t opcode) const { return forms_[opcode]; }
-
- private:
+  // These come first, because Clang evaluates a member template only after its definition.
   static constexpr unsigned hex(std::string_view text, size_t at) {
     constexpr std::string_view digits = "0123456789ABCDEF";
     return static_cast<unsigned>(digits.find(text[at]) * 16 + digits.find(text[at + 1]));
@@ -68,6 +54,21 @@ class OpcodeMap {
     return *this;
   }
 
+ public:
+  // `opcodes` is a list in hex, such as "0D 10-1F".
+  constexpr OpcodeMap modrm(ModRm modrm, std::string_view opcodes) {
+    return change(opcodes, [=](Form& form) { form.modrm = modrm; });
+  }
+  constexpr OpcodeMap tail(Tail tail, std::string_view opcodes) {
+    return change(opcodes, [=](Form& form) { form.tail = tail; });
+  }
+  constexpr OpcodeMap notable(std::string_view opcodes) {
+    return change(opcodes, [](Form& form) { form.notable = true; });
+  }
+
+  constexpr Form operator[](uint8_t opcode) const { return forms_[opcode]; }
+
+ private:
   std::array<Form, 256> forms_{};
 };
 
