@@ -171,9 +171,9 @@ class EventDecoder {
   void forget();
   int start_at(Position start);
 
-  Position position_ = nullptr;   // The next byte to read.
-  Position quick_end_ = nullptr;  // The fast path may read below this; null if it is barred.
-  Position cursor_ = nullptr;     // position(), or PADs before it.
+  Position position_ = nullptr;        // The next byte to read.
+  Position quick_end_ = nullptr;       // The fast path may read below this; null if it is barred.
+  mutable Position cursor_ = nullptr;  // position(), or PADs before it.
   LastIp last_ip_;
   Timing timing_;
 

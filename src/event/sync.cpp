@@ -9,7 +9,8 @@
 namespace iptng {
 
 Position EventDecoder::position() const {
-  return cursor_ == nullptr ? nullptr : next_packet_start(*config_, cursor_);
+  if (cursor_ != nullptr) cursor_ = next_packet_start(*config_, cursor_);
+  return cursor_;
 }
 
 Position EventDecoder::sync_position() const {
