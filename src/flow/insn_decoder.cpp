@@ -113,7 +113,8 @@ int InsnDecoder::conclude() {
 }
 
 // An error about unreadable code gets a call of its own, with the failing address, and is not
-// repeated: the caller may supply the code.
+// repeated: the caller may supply the code. An event that is due right behind a skipped branch
+// could not be announced with that branch's error, so it is announced without an instruction.
 int InsnDecoder::walk(pt_insn& insn) {
   rest_status_ = flow_.trace_has_ended() ? pts_eos : 0;
   listing_.clear();
@@ -125,8 +126,8 @@ int InsnDecoder::walk(pt_insn& insn) {
     return hand_out_rest(insn);
   }
   insn = last_ = no_instruction(block.ip, block.isid, block.mode, block.speculative);
-  if (walked.unreadable) return walked.status;
-  return refusal_ = refusal_after(walked.status);
+  if (!walked.unreadable) refusal_ = refusal_after(walked.status);
+  return walked.status;
 }
 
 }  // namespace iptng

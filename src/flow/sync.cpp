@@ -80,9 +80,8 @@ std::optional<int> Flow::resync_at_event(pt_event& event) {
   }
   if (ip) {
     code_.move_to(*ip);
-    // These belong behind the instruction there, which has to be reported first.
-    return status(event.type != ptev_ptwrite && event.type != ptev_vmentry &&
-                  event.type != ptev_uiret);
+    // An event that belongs behind the instruction there has to wait for it.
+    return status(placement_of(event, state_.tracing).kind != Placement::Kind::after);
   }
   if (event.type == ptev_ptwrite) return -pte_event_ignored;  // The caller would want its payload.
   apply_address_space(event);

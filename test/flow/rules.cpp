@@ -155,6 +155,21 @@ TEST_CASE("after a branch that does not fit, instructions go on behind it") {
   CHECK(by_block.go_on() == "[1001-1001] !bad_query");
 }
 
+TEST_CASE("an event right behind a branch that does not fit is announced") {
+  const Trace trace = start().fup(0x1002).pgd();
+  Session<Insns> session(trace.config());
+  CHECK(session.code("7500 90").decode() == "1000 !bad_query");
+  CHECK(session.go_on() == "[] async_disabled(1002,-)");
+}
+
+TEST_CASE("resync announces a ptwrite that has no instruction to wait for") {
+  const Trace trace = Trace{}.header({}).pge({}).ptw(1, true).fup(0x1002);
+  Session<Insns> session(trace.config());
+  CHECK(session.decode() == "!noip");
+  CHECK(session.resync() == "!noip");
+  CHECK(session.resync() == "ptwrite(1002)");
+}
+
 TEST_CASE("a cycle of direct branches is an error unless the event lies on it") {
   CHECK(insns("ebfe", start().tnt("t")) == "1000 1000 !bad_query");
   CHECK(insns("90 ebfd", start().fup(0x1001).pgd()) == "1000 async_disabled(1001,-)");
