@@ -46,7 +46,8 @@ extern pt_export void pt_iscache_free(struct pt_image_section_cache* iscache);
 /** Bounds the memory for idle sections, their decoded code included, to `limit` bytes.
  *
  * The least recently used are unloaded first, and loaded again when needed. 0 unloads all that
- * are idle. Returns 0.
+ * are idle. A decoder holds those that it has run in until it next decodes, and two even then.
+ * Returns 0.
  */
 extern pt_export int pt_iscache_set_limit(struct pt_image_section_cache* iscache, uint64_t limit);
 

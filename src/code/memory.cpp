@@ -7,27 +7,28 @@
 namespace iptng {
 
 int Memory::enter_another(uint64_t address) {
-  const Image::Source source = image_->find(asid(), address);
-  if (source.region == nullptr) {
-    place_ = {.range = source.range};
-    return 0;
-  }
   return or_nomem([&] {
+    const Image::Source source = image_->find(asid(), address);
+    if (source.region == nullptr) {
+      place_ = {.range = source.range};
+      return 0;
+    }
     const Region& region = *source.region;
     auto pinned = pins_.find(region.section.get());
     if (pinned != pins_.end()) {
       pinned->second.use();
     } else {
+      uses_.report();
       std::shared_ptr<Contents> contents;
       if (const int status = region.section->use(contents); status < 0) return status;
       pinned = pins_.try_emplace(region.section.get(), region.section, contents, overdraft_).first;
     }
+    uses_.note(region.isid, pinned->second);
     place_ = {.range = source.range,
               .region = &region,
               .pin = &pinned->second,
               .bytes = pinned->second.contents().bytes().data() + region.offset,
-              .isid = region.isid,
-              .contested = source.contested};
+              .isid = region.isid};
     return 0;
   });
 }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "code/recent_uses.hpp"
 #include "image/image.hpp"
 #include "x86/instruction.hpp"
 
@@ -16,7 +17,6 @@ struct Place {
   const Pin* pin = nullptr;
   const uint8_t* bytes = nullptr;  // At range.first.
   int isid = 0;
-  bool contested = false;  // See Image::Source.
 
   [[nodiscard]] bool is_section() const { return region != nullptr; }
 
@@ -38,6 +38,9 @@ class Memory {
   using Pins = std::unordered_map<const Section*, Pin>;
 
   explicit Memory(Image& image) : image_(&image) {}
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory() { uses_.report(); }
 
   [[nodiscard]] Image& image() const { return *image_; }
   [[nodiscard]] Asid asid() const { return {asid_.cr3, asid_.vmcs}; }
@@ -69,12 +72,15 @@ class Memory {
     return callback.function(buffer.data(), buffer.size(), &asid_, address, callback.context);
   }
 
+  RecentUses& uses() { return uses_; }
+
   // How many of its sections a cache's limit has no room for.
   [[nodiscard]] int overdraft() const { return overdraft_.load(std::memory_order_relaxed); }
 
   // The sections stay pinned until the result is destroyed.
   [[nodiscard]] Pins take_pins() {
     leave();
+    uses_.clear();
     return std::exchange(pins_, {});
   }
 
@@ -87,6 +93,7 @@ class Memory {
   Place place_;
   Overdraft overdraft_ = 0;
   Pins pins_;
+  RecentUses uses_;
 };
 
 }  // namespace iptng

@@ -23,6 +23,7 @@ void Navigator::start_over() {
   targets_.clear();
   tables_.clear();
   callback_runs_.reset();
+  outdated_runs_ = 0;
 
   // The section that execution is in must stay loaded: its file may be gone.
   const Memory::Pins old_pins = memory_.take_pins();
@@ -56,7 +57,7 @@ const Run* Navigator::find_run(std::optional<uint64_t> stop) {
 
 // Lack of memory is no error here: the walk does without.
 const Run* Navigator::look_up(const Run* unconfirmed, std::optional<uint64_t> stop) {
-  if (memory_.enter(position()) < 0 || memory_.place().contested) return nullptr;
+  if (memory_.enter(position()) < 0) return nullptr;
   if (!draft_) draft_.reset(new (std::nothrow) RunDraft);
   if (!draft_) return nullptr;
   const Run* const run =
@@ -85,7 +86,10 @@ const Run* Navigator::look_up_in_section() {
     run = table->find_or_decode(place, position(), *draft_);
     return 0;
   });
-  if (contents.derived_size() != charged) place.pin->use();
+  if (contents.derived_size() != charged) {
+    memory_.uses().note(place.isid, *place.pin);
+    memory_.uses().report();
+  }
   return run;
 }
 
@@ -105,10 +109,16 @@ const Run* Navigator::look_up_in_callback(const Run* unconfirmed, std::optional<
   const Run* run = nullptr;
   (void)or_nomem([&] {
     run = &callback_runs_->add(*draft_);
-    if (known != nullptr) known->kind = Run::Kind::outdated;
+    if (known != nullptr) {
+      known->kind = Run::Kind::outdated;
+      ++outdated_runs_;
+    }
     return 0;
   });
-  if (callback_runs_->footprint() > max_callback_footprint) must_start_over_ = true;
+  if (outdated_runs_ > max_excess_of_outdated + callback_runs_->index.size() ||
+      callback_runs_->footprint() > max_callback_footprint) {
+    must_start_over_ = true;
+  }
   return run;
 }
 

@@ -36,8 +36,7 @@ class Navigator {
   // The run at the position if it is linked and ready, else null.
   [[nodiscard]] const Run* linked_run() const {
     const Run* const run = position_->run();
-    return run->kind == Run::Kind::in_section && image().generation() == generation_ ? run
-                                                                                     : nullptr;
+    return run->kind == Run::Kind::in_section && !is_disturbed() ? run : nullptr;
   }
 
   // Starts loading the run at the position, with its first steps.
@@ -82,10 +81,15 @@ class Navigator {
   // Enough to go back and forth between a program and one library, whatever the limit.
   static constexpr int max_overdraft = 2;
   static constexpr size_t max_callback_footprint = 256 << 20;
+  static constexpr size_t max_excess_of_outdated = 1000;  // Callback runs, over current ones.
 
+  // These two can change at any time.
+  [[nodiscard]] bool is_disturbed() const {
+    return image().generation() != generation_ || memory_.overdraft() > max_overdraft;
+  }
   [[nodiscard]] bool is_outdated() const {
-    return must_start_over_ || image().generation() != generation_ || mode_ != linked_mode_ ||
-           (asid_matters_ && asid() != linked_asid_) || memory_.overdraft() > max_overdraft;
+    return must_start_over_ || is_disturbed() || mode_ != linked_mode_ ||
+           (asid_matters_ && asid() != linked_asid_);
   }
   void start_over();
   const Run* look_up(const Run* unconfirmed, std::optional<uint64_t> stop);
@@ -109,6 +113,7 @@ class Navigator {
 
   std::unordered_map<const Region*, std::shared_ptr<RunTable>> tables_;
   std::optional<RunStore> callback_runs_;
+  size_t outdated_runs_ = 0;
   std::unique_ptr<RunDraft> draft_;
   ReturnStack returns_;
 };

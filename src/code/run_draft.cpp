@@ -97,6 +97,7 @@ bool RunDraft::decode(Memory& memory, uint64_t ip, pt_exec_mode mode, RunShape s
     if (address == unread_address && !unread.empty()) insn = x86::decode(unread, mode);
     if (insn.size == 0) {
       const int count = memory.read_callback(address, window);
+      stopped = count < 0;
       unread = std::span(window).first(static_cast<size_t>(std::max(count, 0)));
       insn = x86::decode(unread, mode);
     }

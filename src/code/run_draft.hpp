@@ -16,7 +16,7 @@ class RunDraft {
   void decode(const Place& place, uint64_t ip, pt_exec_mode mode, RunShape shape);
 
   // Decodes the run at `ip` of callback memory, asking only for addresses that it passes. Gives up
-  // and returns false if it arrives at `stop`.
+  // and returns false if it arrives at `stop`, or at code that the callback may yet supply.
   bool decode(Memory& memory, uint64_t ip, pt_exec_mode mode, RunShape shape,
               std::optional<uint64_t> stop);
 

@@ -33,6 +33,7 @@ class RunIndex {
     mask_ = count_ = 0;
   }
 
+  [[nodiscard]] size_t size() const { return count_; }
   [[nodiscard]] size_t footprint() const { return storage_.size() * sizeof(Link); }
 
  private:

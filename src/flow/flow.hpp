@@ -116,7 +116,8 @@ class Flow {
   std::optional<int> resync_at_event(pt_event& event);
 
   // runs.cpp
-  void push_calls(const Run& run) {
+  void enter(const Run& run) {
+    code_.memory().uses().note(run.isid);
     for (const Link& call : run.calls()) code_.returns().push(call);
   }
   int cut_short(const Run& run);
@@ -159,7 +160,7 @@ class Flow {
 // Every call here is a tail call, so that a caller can be a leaf function.
 [[gnu::always_inline]] inline int Flow::execute(const Run& run) {
   using x86::Successor;
-  push_calls(run);
+  enter(run);
   Outcomes& outcomes = stream_.outcomes();
   if (run.exit == Successor::conditional) [[likely]] {
     if (outcomes.empty()) [[unlikely]]

@@ -31,7 +31,7 @@ const Run* Flow::find_run() {
 int Flow::complete(const Run& run) {
   if (!stream_.is_event() && !options_.tick_events) [[likely]]
     return execute(run);
-  push_calls(run);
+  enter(run);
   return finish_carefully(run);
 }
 

@@ -99,7 +99,8 @@ void Image::place(Region region, const Asid& asid) {
     if (regions.empty() && &regions != &home) spaces_.erase(cut.space);
   }
   home.merge(fresh);
-  ++generation_;
+  names_guests_ = names_guests_ || asid.vmcs != Asid::any;
+  changed();
 }
 
 int Image::add_all(const Image& other) {
@@ -132,7 +133,7 @@ int Image::remove_if(const Asid& asid, Predicate predicate) {
         std::erase_if(space->second, [&](const auto& entry) { return predicate(entry.second); });
     if (space->second.empty()) spaces_.erase(space);
   });
-  if (count != 0) ++generation_;
+  if (count != 0) changed();
   return static_cast<int>(count);
 }
 
@@ -145,12 +146,10 @@ int Image::remove(const Asid& asid, std::string_view file_name) {
                    [&](const Region& region) { return region.section->range().name == file_name; });
 }
 
-Image::Source Image::find(const Asid& asid, uint64_t address) {
+Image::Source Image::search(const Asid& asid, uint64_t address) {
   Region* best = nullptr;
   AddressRange gap;
-  int spaces = 0;
   visit_matching(asid, [&](Spaces::iterator space) {
-    ++spaces;
     Regions& regions = space->second;
     const auto above = regions.upper_bound({address, true});
     if (above != regions.end()) gap.last = std::min(gap.last, above->second.begin - 1);
@@ -163,15 +162,32 @@ Image::Source Image::find(const Asid& asid, uint64_t address) {
     }
   });
   if (best == nullptr) return {.range = gap};
+  return {.region = best, .range = {best->begin, best->begin + (best->size - 1)}};
+}
 
-  best->used = ++clock_;
-  Source source{.region = best, .range = {best->begin, best->begin + (best->size - 1)}};
-  if (spaces > 1) {
-    visit_matching(asid, [&](Spaces::iterator space) {
-      const auto [first, last] = overlapping(space->second, *best);
-      if (first != last && &first->second != best) source.contested = true;
-    });
+Image::Source Image::recall_or_search(const Asid& asid, uint64_t address) {
+  if (asid != answered_asid_) {
+    // Uses in another address space change what a wildcard finds.
+    const bool ambiguous =
+        answered_asid_.cr3 == Asid::any || (answered_asid_.vmcs == Asid::any && names_guests_);
+    if (ambiguous && !answers_.empty()) changed();
+    answers_.clear();
+    answered_asid_ = asid;
   }
+  const auto known = answers_.lower_bound(address);
+  if (known != answers_.end() && known->second.range.contains(address)) return known->second;
+
+  const Source source = search(asid, address);
+  const auto displaced = answers_.lower_bound(source.range.first);
+  if (displaced != answers_.end() && displaced->second.range.first <= source.range.last) changed();
+  answers_.emplace(source.range.last, source);
+  return source;
+}
+
+Image::Source Image::find(const Asid& asid, uint64_t address) {
+  const Source source =
+      has_address_spaces() ? recall_or_search(asid, address) : search(asid, address);
+  if (source.region != nullptr) source.region->used = ++clock_;
   return source;
 }
 

@@ -3,6 +3,10 @@
 // Regions are filed by their exact address space and then by address. Those whose address spaces
 // match never overlap, because a new region cuts the older ones. So a lookup searches one tree for
 // each address space that matches: at most four if the one asked for has no wildcard.
+//
+// With a wildcard, any number can match, and their regions can overlap. The one used last then
+// wins, so an answer holds for its whole range until a region that overlaps it is used. Answers are
+// kept until then, and a lookup among them searches one tree.
 #pragma once
 
 #include <intel-pt.h>
@@ -58,11 +62,8 @@ class Image {
 
   // What supplies the bytes at an address, and how far around it.
   struct Source {
-    const Region* region = nullptr;  // Null in a gap between regions.
+    Region* region = nullptr;  // Null in a gap between regions.
     AddressRange range;
-    // Under an address space with a wildcard, regions of different address spaces can overlap. The
-    // one used last then wins, so the answer for this range can change without the image changing.
-    bool contested = false;
   };
 
   // Changes leave the image as it was if they throw std::bad_alloc.
@@ -77,14 +78,14 @@ class Image {
 
   void set_callback(Callback callback) {
     callback_ = callback;
-    ++generation_;
+    changed();
   }
   [[nodiscard]] Callback callback() const { return callback_; }
 
-  // Counts as a use of the region that it finds.
+  // Counts as a use of the region that it finds. Throws std::bad_alloc.
   Source find(const Asid& asid, uint64_t address);
 
-  // Changes whenever the image does.
+  // Changes whenever an answer of find() may have.
   [[nodiscard]] uint64_t generation() const { return generation_; }
 
   // Whether find() can depend on the address space.
@@ -98,6 +99,12 @@ class Image {
   using Regions = std::multimap<Key, Region>;
   using Spaces = std::map<Asid, Regions>;
 
+  void changed() {
+    answers_.clear();
+    ++generation_;
+  }
+  Source search(const Asid& asid, uint64_t address);
+  Source recall_or_search(const Asid& asid, uint64_t address);
   void place(Region region, const Asid& asid);
   void stage(Regions& staged, Region region);
   template <class Visit>
@@ -109,6 +116,9 @@ class Image {
   uint64_t clock_ = 0;
   Spaces spaces_;  // None is empty.
   Callback callback_;
+  bool names_guests_ = false;  // Some region has had a vmcs.
+  Asid answered_asid_;
+  std::map<uint64_t, Source> answers_;  // By their last address. They do not overlap.
 };
 
 }  // namespace iptng

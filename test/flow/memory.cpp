@@ -6,6 +6,7 @@
 #include <atomic>
 #include <thread>
 
+#include "code/navigator.hpp"
 #include "session.hpp"
 #include "simulation.hpp"
 #include "support/catch.hpp"
@@ -47,6 +48,13 @@ void add_cached(pt_image* image, const Cache& cache, const std::string& path, ui
                 uint64_t offset = 0, uint64_t size = UINT64_MAX) {
   const int isid = pt_iscache_add_file(cache.get(), path.c_str(), offset, size, address);
   if (pt_image_add_cached(image, cache.get(), isid, nullptr) != 0) throw std::runtime_error(path);
+}
+
+void fetch_header(const Session<Blocks>& session) {
+  pt_event event;
+  for (int status = pt_blk_sync_forward(session.decoder()); status == pts_event_pending;) {
+    status = pt_blk_event(session.decoder(), &event, sizeof event);
+  }
 }
 
 bool is_readable(const Cache& cache, int isid, uint64_t address) {
@@ -92,10 +100,7 @@ TEST_CASE("a change to the image applies from the next block, even without an ev
   const Trace trace = start().tnt("tttttt").tnt("tttttt").pgd().header({});
   Session<Blocks> session(trace.config());
   session.code("90 90 75fc");
-  pt_event event;
-  for (int status = pt_blk_sync_forward(session.decoder()); status == pts_event_pending;) {
-    status = pt_blk_event(session.decoder(), &event, sizeof event);
-  }
+  fetch_header(session);
   pt_block block;
   for (int i = 0; i < 4; ++i) REQUIRE(pt_blk_next(session.decoder(), &block, sizeof block) == 0);
   CHECK(block.ninsn == 3);
@@ -118,6 +123,16 @@ TEST_CASE("the same address holds other code in another address space or mode") 
   const Trace modes = start().mode(ptem_32bit).tip(0x1000).pgd();
   CHECK(Session<Insns>(modes.config()).code("48 90 c3").decode() ==
         "1000 1002 exec_mode(1000) 1000 1001 1002 disabled(-)");
+}
+
+TEST_CASE("before the trace names an address space, the section used last wins") {
+  const pt_asid first{sizeof first, 0x2000, pt_asid_no_vmcs};
+  const pt_asid second{sizeof second, 0x3000, pt_asid_no_vmcs};
+  const Trace trace = start().tip(0x1000).tip(0x1000).tip(0x1001).tip(0x1000).pgd().header({});
+  CHECK(Session<Blocks>(trace.config())
+            .code("c3", 0x1000, &first)
+            .code("90 c3", 0x1000, &second)
+            .decode() == "[1000-1000] [1000-1000] [1000-1000] [1001-1001] [1000-1001] disabled(-)");
 }
 
 TEST_CASE("a known run costs one callback call for each contiguous piece") {
@@ -145,6 +160,23 @@ TEST_CASE("what the callback gave before is never trusted") {
   };
   CHECK(remote.serve(session).decode() ==
         "1000 1001 1002 1000 1001 1002 mnt 1000 1002 mnt 1000 1001 1002 overflow(-)");
+}
+
+TEST_CASE("code that keeps changing does not pile up") {
+  Image image;
+  Remote remote{hex("90 90 75fc")};
+  image.set_callback({Remote::read, &remote});
+  Navigator navigator(image, {});
+  navigator.set_mode(ptem_64bit);
+  size_t restarts = 0;
+  for (int i = 0; i < 5000; ++i) {
+    remote.bytes[0] ^= 0x90 ^ 0x66;
+    navigator.move_to(0x1000);
+    navigator.refresh();
+    if (navigator.known_run({0x1000, &elsewhere}).kind == Run::Kind::elsewhere) ++restarts;
+    REQUIRE(navigator.find_run({})->ninsn == 2 + i % 2);
+  }
+  CHECK(restarts == 5);
 }
 
 TEST_CASE("a callback may answer short, or all or nothing") {
@@ -246,6 +278,50 @@ TEST_CASE("a live decoder holds few sections beyond the limit, among them the on
   for (int isid = 1; isid <= count; ++isid)
     loaded += is_readable(cache, isid, address(isid)) ? 1 : 0;
   CHECK(loaded <= 2);
+}
+
+TEST_CASE("a section that keeps being run in is not evicted") {
+  constexpr int count = 30;
+  const auto address = [](int isid) { return 0x10000 * static_cast<uint64_t>(isid); };
+  Trace trace = Trace{}.header(address(1)).tip(address(1)).mnt(0);
+  for (int isid = 2; isid <= count; ++isid) trace.tip(address(isid)).tip(address(1));
+  trace.pgd();
+
+  Scratch scratch;
+  const Cache cache(pt_iscache_alloc(nullptr), pt_iscache_free);
+  pt_iscache_set_limit(cache.get(), 100000);
+  Session<Blocks> session(trace.config());
+  for (int isid = 1; isid <= count; ++isid) {
+    add_cached(session.image(), cache, scratch.write(std::to_string(isid), Bytes(20000, 0xc3)),
+               address(isid));
+  }
+  session.on_event = [&](const pt_event& event) {
+    if (event.type == ptev_mnt) fs::remove(scratch.path("1"));
+  };
+  CHECK(session.decode().ends_with("disabled(-)"));
+}
+
+TEST_CASE("lowering the limit reaches a decoder on its fast path") {
+  constexpr int count = 10;
+  const auto address = [](int step) { return 0x1000 * static_cast<uint64_t>(step % count + 1); };
+  Trace trace = start();
+  for (int step = 1; step < 100; ++step) trace.tip(address(step));
+
+  Scratch scratch;
+  const Cache cache(pt_iscache_alloc(nullptr), pt_iscache_free);
+  Session<Blocks> session(trace.config());
+  for (int step = 0; step < count; ++step) {
+    add_cached(session.image(), cache, scratch.write(std::to_string(step), hex("c3")),
+               address(step));
+  }
+  fetch_header(session);
+  pt_block block;
+  for (int step = 0; step <= 3 * count; ++step) {
+    if (step == 3 * count) pt_iscache_set_limit(cache.get(), 0);
+    REQUIRE(pt_blk_next(session.decoder(), &block, sizeof block) == 0);
+  }
+  fs::remove(scratch.path("5"));
+  CHECK_FALSE(is_readable(cache, 6, address(5)));
 }
 
 TEST_CASE("threads share a cache whose limit keeps changing") {

@@ -82,13 +82,28 @@ TEST_CASE("under a wildcard, the region used last wins, and otherwise the oldest
   image.add(section("a", 0x10), 0x1000, 1, {.cr3 = 9});
   image.add(section("b", 0x10), 0x1008, 2, {.cr3 = 2});
   CHECK(byte_at(image, 0x1008) == Byte({1, 8}));
-  CHECK(image.find({}, 0x1000).contested);
-  CHECK_FALSE(image.find({.cr3 = 2}, 0x1008).contested);
+  const uint64_t before = image.generation();
+  CHECK(byte_at(image, 0x1010) == Byte({2, 8}));
+  CHECK(image.generation() != before);
+  CHECK(byte_at(image, 0x1008) == Byte({2, 0}));
+  CHECK(byte_at(image, 0x1000) == Byte({1, 0}));
+  CHECK(byte_at(image, 0x1008) == Byte({1, 8}));
+  CHECK(byte_at(image, 0x1008, {.cr3 = 2}) == Byte({2, 0}));
   CHECK(byte_at(image, 0x1008) == Byte({2, 0}));
 
   Image copy;
   CHECK(copy.add_all(image) == 0);
   CHECK(byte_at(copy, 0x1008) == Byte({2, 0}));
+}
+
+TEST_CASE("a use in another address space outdates what a wildcard has found") {
+  Image image;
+  image.add(section("a", 0x10), 0x1000, 1, {.cr3 = 1, .vmcs = 1});
+  image.add(section("b", 0x10), 0x1000, 2, {.cr3 = 1, .vmcs = 2});
+  CHECK(byte_at(image, 0x1000, {.cr3 = 1}) == Byte({1, 0}));
+  const uint64_t before = image.generation();
+  CHECK(byte_at(image, 0x1000, {.cr3 = 1, .vmcs = 2}) == Byte({2, 0}));
+  CHECK(image.generation() != before);
 }
 
 TEST_CASE("a region may end at the top of the address space") {
