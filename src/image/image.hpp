@@ -29,7 +29,7 @@ struct Asid {
     const auto fit = [](uint64_t a, uint64_t b) { return a == b || a == any || b == any; };
     return fit(cr3, other.cr3) && fit(vmcs, other.vmcs);
   }
-  auto operator<=>(const Asid&) const = default;
+  auto operator<=>(const Asid&) const = default;  // NOLINT(modernize-use-nullptr): its own 0
 };
 
 // Addresses, up to and including 2^64 - 1.
