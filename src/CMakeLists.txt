@@ -2,9 +2,11 @@
 add_subdirectory(packet)
 add_subdirectory(x86)
 add_subdirectory(image)
+add_subdirectory(buffer)
 add_subdirectory(event)
 add_subdirectory(code)
 add_subdirectory(flow)
+add_subdirectory(api)
 
 if(IPTNG_BUILD_SIDEBAND)
   add_subdirectory(perf)

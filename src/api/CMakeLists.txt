@@ -1,0 +1,3 @@
+iptng_module(api
+  SOURCES trace_buffer.cpp
+  USES buffer)

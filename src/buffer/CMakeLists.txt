@@ -1,0 +1,2 @@
+iptng_module(buffer
+  SOURCES format.cpp trace.cpp)
