@@ -29,6 +29,7 @@ add_subdirectory(packet)
 add_subdirectory(x86)
 add_subdirectory(event)
 add_subdirectory(image)
+add_subdirectory(buffer)
 add_subdirectory(flow)
 add_subdirectory(compat)
 

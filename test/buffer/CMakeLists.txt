@@ -1,0 +1,1 @@
+iptng_test(buffer SOURCES trace.cpp writers.cpp LINK Threads::Threads)
