@@ -1,3 +1,6 @@
 add_executable(bench-decoders decoders.cpp workload.cpp)
 target_link_libraries(bench-decoders PRIVATE iptng_tools_common CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_definitions(bench-decoders PRIVATE IPTNG_LIBRARY="$<TARGET_SONAME_FILE:ipt>")
+
+add_executable(bench-trace-buffer trace_buffer.cpp)
+target_link_libraries(bench-trace-buffer PRIVATE ipt fmt::fmt CLI11::CLI11 Threads::Threads)
