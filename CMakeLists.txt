@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(libipt VERSION 2.2.0 DESCRIPTION "A fast Intel Processor Trace decoder" LANGUAGES C CXX)
 
 option(IPTNG_BUILD_SIDEBAND "Build libipt-sb" ${PROJECT_IS_TOP_LEVEL})
-option(IPTNG_BUILD_TOOLS "Build ptdump, ptxed, ptseg and pttc" ${PROJECT_IS_TOP_LEVEL})
+option(IPTNG_BUILD_TOOLS "Build iptng, ptdump, ptxed, ptseg and pttc" ${PROJECT_IS_TOP_LEVEL})
 option(IPTNG_BUILD_MAN "Build the man pages" ${PROJECT_IS_TOP_LEVEL})
 option(IPTNG_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(IPTNG_BUILD_TESTS "Build the tests" OFF)

@@ -30,6 +30,7 @@ if(IPTNG_BUILD_TOOLS)
   iptng_needs(IPTNG_BUILD_TOOLS IPTNG_LIBELF_INCLUDE_DIR libelf-dev)
   iptng_needs(IPTNG_BUILD_TOOLS IPTNG_LIBELF libelf-dev)
   iptng_needs(IPTNG_BUILD_TOOLS fmt_FOUND libfmt-dev)
+  iptng_needs(IPTNG_BUILD_TOOLS CLI11_FOUND libcli11-dev)
   iptng_needs(IPTNG_BUILD_TOOLS zydis_FOUND libzydis-dev)
 endif()
 
@@ -43,10 +44,14 @@ if(IPTNG_BUILD_MAN AND IPTNG_BUILD_TESTS)
   iptng_needs(IPTNG_BUILD_TESTS IPTNG_MANDOC mandoc)
 endif()
 
-# pttc needs yasm only when it runs.
+# pttc needs yasm, and iptng needs valgrind, only when they run. perf checks the recordings.
 if(IPTNG_BUILD_TOOLS AND IPTNG_BUILD_TESTS)
   find_program(IPTNG_YASM yasm)
+  find_program(IPTNG_VALGRIND valgrind)
+  find_program(IPTNG_PERF perf)
   iptng_needs(IPTNG_BUILD_TESTS IPTNG_YASM yasm)
+  iptng_needs(IPTNG_BUILD_TESTS IPTNG_VALGRIND valgrind)
+  iptng_needs(IPTNG_BUILD_TESTS IPTNG_PERF linux-perf)
 endif()
 
 if(IPTNG_BUILD_TESTS)

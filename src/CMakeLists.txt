@@ -12,3 +12,7 @@ if(IPTNG_BUILD_SIDEBAND)
   add_subdirectory(perf)
   add_subdirectory(sideband)
 endif()
+
+if(IPTNG_BUILD_TOOLS)
+  add_subdirectory(record)
+endif()

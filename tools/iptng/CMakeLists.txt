@@ -1,0 +1,2 @@
+iptng_tool(iptng SOURCES record.cpp LINK iptng_record CLI11::CLI11)
+target_compile_definitions(iptng PRIVATE IPTNG_VERSION="${PROJECT_VERSION}")
