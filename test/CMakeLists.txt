@@ -41,6 +41,9 @@ endif()
 if(IPTNG_BUILD_TOOLS)
   add_subdirectory(tools)
   add_subdirectory(ptt)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_subdirectory(record)
+  endif()
 endif()
 
 # The pages describe the whole product, so they are checked against a full install.

@@ -1,0 +1,10 @@
+add_subdirectory(programs)
+
+iptng_test(record SOURCES record.cpp recording.cpp)
+add_dependencies(record_test iptng recorded_programs)
+target_compile_definitions(record_test PRIVATE
+  IPTNG_TOOL="$<TARGET_FILE:iptng>"
+  IPTNG_PERF="${IPTNG_PERF}"
+  IPTNG_VALGRIND="${IPTNG_VALGRIND}"
+  IPTNG_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/programs"
+  $<$<NOT:$<BOOL:${IPTNG_SANITIZE}>>:IPTNG_SLOW_TESTS>)
