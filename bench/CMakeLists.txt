@@ -4,3 +4,8 @@ target_compile_definitions(bench-decoders PRIVATE IPTNG_LIBRARY="$<TARGET_SONAME
 
 add_executable(bench-trace-buffer trace_buffer.cpp)
 target_link_libraries(bench-trace-buffer PRIVATE ipt fmt::fmt CLI11::CLI11 Threads::Threads)
+
+add_executable(bench-record record.cpp)
+target_link_libraries(bench-record PRIVATE iptng_record fmt::fmt)
+target_compile_definitions(bench-record PRIVATE IPTNG_TOOL="$<TARGET_FILE:iptng>")
+add_dependencies(bench-record iptng)
