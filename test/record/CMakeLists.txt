@@ -6,5 +6,7 @@ target_compile_definitions(record_test PRIVATE
   IPTNG_TOOL="$<TARGET_FILE:iptng>"
   IPTNG_PERF="${IPTNG_PERF}"
   IPTNG_VALGRIND="${IPTNG_VALGRIND}"
-  IPTNG_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/programs"
-  $<$<NOT:$<BOOL:${IPTNG_SANITIZE}>>:IPTNG_SLOW_TESTS>)
+  IPTNG_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/programs")
+if(NOT IPTNG_SANITIZE)
+  target_compile_definitions(record_test PRIVATE IPTNG_SLOW_TESTS)
+endif()

@@ -57,7 +57,7 @@ TEST_CASE("each thread has its own path") {
       continue;
     }
     CHECK(paths.size() == 5);
-    for (const auto& [tid, path] : paths) CHECK(path.size() > 50 * 5);
+    for (const auto& [tid, path] : paths) CHECK(path.size() > 250);
   }
 }
 
@@ -133,7 +133,7 @@ TEST_CASE("the trace goes up to a crash") {
 }
 
 TEST_CASE("input, output and status pass through") {
-  const Recording recording({"sh", "-c", "read -r a; echo \"$a\"; echo \"$0\" >&2; exit 3", "b c"},
+  const Recording recording({"sh", "-c", R"(read -r a; echo "$a"; echo "$0" >&2; exit 3)", "b c"},
                             {}, {.input = "hello\n"});
   CHECK(recording.outcome.status == 3);
   CHECK(recording.outcome.out == "hello\n");
