@@ -1,0 +1,55 @@
+// The functions and source lines of one executable or library.
+//
+// Every place in the code is an offset in the file: address - mapping's start + mapping's offset.
+// The file is untrusted, and is read and never mapped. What is missing, damaged or not ELF gives
+// empty answers and no error. Parts are read on first use, so one thread at a time may use a
+// Binary.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symbols/source.hpp"
+#include "symbols/symbol_table.hpp"
+
+namespace iptng::symbols {
+
+// Where a binary is, and where to look for its separate debug file. Only local files are tried.
+struct Location {
+  std::string path;              // The file that holds the code.
+  std::string recorded_path{};   // Its name on the traced machine. Empty means `path`.
+  std::string symfs{};           // Goes in front of `recorded_path` and /usr/lib/debug.
+  std::string build_id_cache{};  // Such as ~/.debug. Empty means none.
+};
+
+class Binary {
+ public:
+  explicit Binary(Location location);
+  ~Binary();
+
+  // From the symbol table of the debug file or the binary, or else the dynamic one; and the PLT.
+  const SymbolTable& symbols();
+
+  // As addr2line answers: the innermost line, if code is inlined.
+  std::optional<SourceLine> line_at(uint64_t offset);
+
+  // All rows of the line table, and all functions of the debug information, in order of offset.
+  std::vector<LineRow> lines();
+  std::vector<SourceFunction> functions();
+
+  // Up to `size` bytes: fewer at the end of the file.
+  std::vector<uint8_t> bytes(uint64_t offset, uint64_t size);
+
+  // Between offsets and the addresses that the file was linked for.
+  std::optional<uint64_t> address_of(uint64_t offset);
+  std::optional<uint64_t> offset_of(uint64_t address);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace iptng::symbols
