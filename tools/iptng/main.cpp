@@ -1,10 +1,71 @@
-// iptng: records Intel PT traces.
+// iptng: records and decodes Intel PT traces. This file has the command line.
 #include <CLI/CLI.hpp>
 
+#include "common/values.hpp"
+#include "iptng/input.hpp"
 #include "iptng/subcommands.hpp"
 
 namespace iptng::tools {
 namespace {
+
+// Returns the option -i.
+[[maybe_unused]] CLI::Option* add_input_options(CLI::App& options, InputSettings& input) {
+  const auto add = [&](const std::string& name, auto& target, const std::string& type,
+                       const std::string& help) {
+    return options.add_option(name, target, help)->type_name(type)->group("Input");
+  };
+  auto* const file = add("-i,--input", input.file, "FILE",
+                         "A perf.data file or directory; - is a pipe (perf.data)");
+  add("--symfs", input.symfs, "DIR", "Look for the recorded binaries under DIR");
+  add("--buildid-dir", input.build_id_dir, "DIR", "The build-id cache (~/.debug)");
+  options.add_flag("--strict", input.strict, "Fail if there are decode errors")->group("Input");
+  options.add_flag("-q,--quiet", input.quiet, "Show no progress")->group("Input");
+
+  const std::string raw = "A raw trace, in place of perf.data";
+  auto* const trace = add("--pt", input.raw_trace, "FILE", "The trace; - is a pipe");
+  trace->excludes(file)->group(raw);
+  const auto describe = [&](CLI::Option* option) { return option->needs(trace)->group(raw); };
+  describe(add("--sections", input.section_lists, "LIST",
+               "Its code: a file with lines of FILE:OFFSET:SIZE:ADDRESS"))
+      ->allow_extra_args(false);
+
+  pt_config& config = input.recording;
+  const auto set_cpu = [&config](const std::string& text) {
+    const auto cpu = parse_cpu(text);
+    if (!cpu) throw CLI::ValidationError("--cpu", "expected FAMILY/MODEL[/STEPPING] or none");
+    config.cpu = *cpu;
+  };
+  describe(options.add_option_function<std::string>("--cpu", set_cpu, "The processor, for errata"))
+      ->type_name("F/M[/S]");
+  const auto add_number = [&](const std::string& name, auto& target, uint32_t most,
+                              const std::string& help) {
+    const auto set = [&target](uint32_t value) {
+      target = static_cast<std::remove_reference_t<decltype(target)>>(value);
+    };
+    describe(options.add_option_function<uint32_t>(name, set, help))
+        ->check(CLI::Range(uint32_t{0}, most).description(""))
+        ->type_name("N");
+  };
+  add_number("--mtc-freq", config.mtc_freq, 15, "The MTC period, 0 to 15");
+  add_number("--nom-freq", config.nom_freq, UINT8_MAX, "The nominal core:bus ratio");
+  add_number("--cpuid-0x15.eax", config.cpuid_0x15_eax, UINT32_MAX,
+             "The TSC:crystal ratio's denominator");
+  add_number("--cpuid-0x15.ebx", config.cpuid_0x15_ebx, UINT32_MAX,
+             "The TSC:crystal ratio's numerator");
+  return file;
+}
+
+// A subcommand whose Settings, which have a member `input`, are filled in and then given to `run`.
+template <class Settings>
+Subcommand add_decoding(CLI::App& app, const std::string& name, const std::string& summary,
+                        void (*add_options)(CLI::App&, Settings&),
+                        int (*run)(const Program&, const Settings&)) {
+  const auto settings = std::make_shared<Settings>();
+  CLI::App& options = *app.add_subcommand(name, summary);
+  add_options(options, *settings);
+  add_input_options(options, settings->input);
+  return {&options, [settings, run](const Program& program) { return run(program, *settings); }};
+}
 
 int exit_status = 0;
 
@@ -12,7 +73,9 @@ void dispatch(const Program& program) {
   CLI::App app("Work with Intel Processor Trace recordings.", "iptng");
   app.set_version_flag("--version", "iptng " IPTNG_VERSION);
   app.require_subcommand(1);
-  const std::array subcommands = {add_record(app)};
+  const std::array subcommands = {
+      add_record(app),
+  };
 
   try {
     app.parse(std::vector<std::string>(program.arguments.rbegin(), program.arguments.rend()));

@@ -1,4 +1,5 @@
-// Each subcommand has a file of its own, a function here and a line in main.cpp.
+// A subcommand has its options and a line in main.cpp, and does its work in files that know
+// nothing of CLI11, which is slow to compile.
 #pragma once
 
 #include <CLI/App.hpp>
