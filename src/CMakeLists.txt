@@ -15,4 +15,5 @@ endif()
 
 if(IPTNG_BUILD_TOOLS)
   add_subdirectory(record)
+  add_subdirectory(symbols)
 endif()

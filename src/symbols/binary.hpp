@@ -30,15 +30,28 @@ class Binary {
   explicit Binary(Location location);
   ~Binary();
 
-  // From the symbol table of the debug file or the binary, or else the dynamic one; and the PLT.
+  // The code that the symbol tables of the binary and its debug file name, and all of the PLT.
   const SymbolTable& symbols();
+
+  // The same as `perf script` has it, with its choice among aliases and its mistakes in the PLT.
+  const SymbolTable& perf_symbols();
+
+  // The start of the function at `offset` by the unwind tables, which a stripped file still has.
+  std::optional<uint64_t> function_start(uint64_t offset);
 
   // As addr2line answers: the innermost line, if code is inlined.
   std::optional<SourceLine> line_at(uint64_t offset);
 
+  // What addr2line falls back on: the source file that the symbol table names for the function
+  // before `offset`, which may be "". Nothing if its section has no such function.
+  std::optional<std::string_view> file_at(uint64_t offset);
+
   // All rows of the line table, and all functions of the debug information, in order of offset.
   std::vector<LineRow> lines();
   std::vector<SourceFunction> functions();
+
+  // In hex. Empty if there is none.
+  std::string build_id();
 
   // Up to `size` bytes: fewer at the end of the file.
   std::vector<uint8_t> bytes(uint64_t offset, uint64_t size);

@@ -1,0 +1,197 @@
+#include "symbols/debug_info.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "symbols/debug_file.hpp"
+
+namespace iptng::symbols {
+namespace {
+
+// Of namespaces, classes and functions, among which functions are looked for.
+constexpr size_t max_nesting = 256;
+
+const char* text_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+const char* linkage_name_of(Dwarf_Die& function) {
+  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    if (const char* const text = text_of(function, name)) return text;
+  }
+  return nullptr;
+}
+
+// A function in several parts lists the one with its entry first.
+std::optional<uint64_t> entry_of(Dwarf_Die& function) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  if (dwarf_ranges(&function, 0, &base, &start, &end) <= 0 || start == 0) return {};
+  return start;
+}
+
+// Unlike dwarf_decl_file, it knows that DWARF 5 counts files from 0, which Clang makes use of.
+const char* file_of(Dwarf_Die& function) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word index = 0;
+  Dwarf_Die unit;
+  Dwarf_Files* files = nullptr;
+  if (dwarf_formudata(dwarf_attr_integrate(&function, DW_AT_decl_file, &attribute), &index) != 0 ||
+      dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) ==
+          nullptr ||
+      dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+    return nullptr;
+  }
+  return dwarf_filesrc(files, index, nullptr, nullptr);
+}
+
+uint64_t address_of(Dwarf_Line* row) {
+  Dwarf_Addr address = 0;
+  dwarf_lineaddr(row, &address);
+  return address;
+}
+
+bool flag_of(Dwarf_Line* row, int (*get)(Dwarf_Line*, bool*)) {
+  bool flag = false;
+  get(row, &flag);
+  return flag;
+}
+
+}  // namespace
+
+DebugInfo::File::File(const std::string& path)
+    : elf(path), dwarf(dwarf_begin_elf(elf.handle(), DWARF_C_READ, nullptr), dwarf_end) {
+  elf.stop_reading();
+}
+
+DebugInfo::DebugInfo(const Location& location, Layout layout) : layout_(std::move(layout)) {
+  const std::string path = find_debug_file(location, ".debug_line");
+  Dwarf* const dwarf = file_.emplace(path).dwarf.get();
+  // In an object file, such as a kernel module, addresses and names still await relocation.
+  if (dwarf == nullptr || file_->elf.header().e_type == ET_REL) return;
+  open_supplement(location, path);
+
+  Dwarf_CU* handle = nullptr;
+  Dwarf_Die unit;
+  while (dwarf_get_units(dwarf, handle, &handle, nullptr, nullptr, &unit, nullptr) == 0) {
+    Dwarf_Addr base = 0;
+    Range range{0, 0, units_.size()};
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &range.start, &range.end)) > 0;) {
+      // The linker moves code that it has discarded to address 0.
+      if (range.start != 0 && range.start < range.end) ranges_.push_back(range);
+    }
+    if (!ranges_.empty() && ranges_.back().unit == range.unit) units_.push_back(unit);
+  }
+  // Each unit that uses an inline function claims the one copy. It is that of the first.
+  std::ranges::stable_sort(ranges_, {}, &Range::start);
+  ranges_.erase(std::ranges::unique(ranges_, {}, &Range::start).begin(), ranges_.end());
+}
+
+// libdw would look for it too, but not under symfs, and would map it.
+void DebugInfo::open_supplement(const Location& location, const std::string& path) {
+  const char* name = nullptr;
+  const void* id_bytes = nullptr;
+  const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(file_->dwarf.get(), &name, &id_bytes);
+  if (id_size <= 0) return;
+
+  const std::string id = build_id_text(id_bytes, id_size);
+  const std::string beside = std::filesystem::path(path).parent_path() / name;
+  for (const auto& candidate :
+       {installed_debug_file(location, id), location.symfs + name, beside}) {
+    if (ElfFile(candidate).build_id() != id) continue;
+    dwarf_setalt(file_->dwarf.get(), supplement_.emplace(candidate).dwarf.get());
+    return;
+  }
+}
+
+const DebugInfo::Range* DebugInfo::range_at(uint64_t address) const {
+  const auto next = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
+  return next != ranges_.begin() && address < next[-1].end ? &next[-1] : nullptr;
+}
+
+std::string_view DebugInfo::full_path(Dwarf_Die& unit, const char* name) {
+  if (name == nullptr) return {};
+  const auto [known, is_new] = paths_.try_emplace(name);
+  if (is_new) {
+    const char* const folder = text_of(unit, DW_AT_comp_dir);
+    // If the folder is relative too, libdw may have put it in front already.
+    const bool complete = folder == nullptr || std::string_view(name).starts_with(folder);
+    known->second = (std::filesystem::path(complete ? "" : folder) / name).lexically_normal();
+  }
+  return known->second;
+}
+
+SourceLine DebugInfo::source_of(Dwarf_Die& unit, Dwarf_Line* row) {
+  int line = 0;
+  dwarf_lineno(row, &line);
+  return {full_path(unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)};
+}
+
+std::optional<SourceLine> DebugInfo::line_at(uint64_t offset) {
+  const auto address = layout_.address_of(offset);
+  const Range* const range = address ? range_at(*address) : nullptr;
+  if (range == nullptr) return {};
+  Dwarf_Line* const row = dwarf_getsrc_die(&units_[range->unit], *address);
+  if (row == nullptr) return {};
+  return source_of(units_[range->unit], row);
+}
+
+std::vector<LineRow> DebugInfo::lines() {
+  std::vector<LineRow> lines;
+  for (size_t unit = 0; unit < units_.size(); ++unit) {
+    Dwarf_Lines* rows = nullptr;
+    size_t count = 0;
+    if (dwarf_getsrclines(&units_[unit], &rows, &count) != 0) continue;
+    for (size_t index = 0; index + 1 < count; ++index) {
+      Dwarf_Line* const row = dwarf_onesrcline(rows, index);
+      const uint64_t address = address_of(row);
+      const Range* const range = range_at(address);
+      const auto start = layout_.offset_of_code(address);
+      if (range == nullptr || range->unit != unit || !start) continue;
+      if (flag_of(row, dwarf_lineendsequence)) continue;
+
+      const uint64_t end = std::min(address_of(dwarf_onesrcline(rows, index + 1)), range->end);
+      lines.push_back({*start, *start + (end - address), source_of(units_[unit], row),
+                       flag_of(row, dwarf_linebeginstatement)});
+    }
+  }
+  std::ranges::stable_sort(lines, {}, &LineRow::start);
+  return lines;
+}
+
+void DebugInfo::add_functions(Dwarf_Die& unit, std::vector<SourceFunction>& functions) {
+  std::vector<Dwarf_Die> path(1);  // The entry to look at next, at each depth.
+  if (dwarf_child(&unit, path.data()) != 0) return;
+  while (!path.empty()) {
+    Dwarf_Die entry = path.back();
+    const bool may_descend = path.size() < max_nesting;
+    if (dwarf_siblingof(&entry, &path.back()) != 0) path.pop_back();
+    if (Dwarf_Die child; may_descend && dwarf_child(&entry, &child) == 0) path.push_back(child);
+    if (dwarf_tag(&entry) != DW_TAG_subprogram) continue;
+
+    const auto address = entry_of(entry);
+    const auto offset = address ? layout_.offset_of_code(*address) : std::nullopt;
+    const char* const name = offset ? linkage_name_of(entry) : nullptr;
+    if (name == nullptr) continue;
+    int line = 0;
+    dwarf_decl_line(&entry, &line);
+    functions.push_back(
+        {name, *offset, {full_path(unit, file_of(entry)), static_cast<uint32_t>(line)}});
+  }
+}
+
+std::vector<SourceFunction> DebugInfo::functions() {
+  std::vector<SourceFunction> functions;
+  for (Dwarf_Die& unit : units_) add_functions(unit, functions);
+  std::ranges::stable_sort(functions, {}, &SourceFunction::entry);
+  functions.erase(std::ranges::unique(functions, {}, &SourceFunction::entry).begin(),
+                  functions.end());
+  return functions;
+}
+
+}  // namespace iptng::symbols

@@ -1,0 +1,166 @@
+#include "symbols/elf_symbols.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "symbols/demangle.hpp"
+#include "symbols/perf_rules.hpp"
+#include "symbols/plt.hpp"
+
+namespace iptng::symbols {
+namespace {
+
+struct Entry {
+  Symbol symbol;
+  bool in_code;
+  uint64_t section_end;
+  std::string_view source_file;  // Only a local symbol has one.
+};
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+bool is_wanted(const GElf_Sym& entry, const ElfFile::Section& section) {
+  if ((section.header.sh_flags & SHF_ALLOC) == 0) return false;
+  const int type = GELF_ST_TYPE(entry.st_info);
+  if (type != STT_NOTYPE) return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
+  const int visibility = GELF_ST_VISIBILITY(entry.st_other);
+  return visibility != STV_HIDDEN && visibility != STV_INTERNAL &&
+         (contains(section.name, "text") || contains(section.name, "data"));
+}
+
+Symbol::Binding binding_of(const GElf_Sym& entry) {
+  const int binding = GELF_ST_BIND(entry.st_info);
+  if (binding == STB_WEAK) return Symbol::Binding::weak;
+  return binding == STB_GLOBAL ? Symbol::Binding::global : Symbol::Binding::local;
+}
+
+// The functions, objects and labels in a table of `file`, placed in `binary`. They lack a `name`.
+std::vector<Entry> read_table(const ElfFile& binary, const ElfFile& file, std::string_view name) {
+  const ElfFile::Section* const table = file.section(name);
+  if (table == nullptr) return {};
+  Elf_Data* const data = elf_getdata(table->handle, nullptr);
+  const Layout layout = binary.layout();
+
+  std::vector<Entry> entries;
+  std::string_view source_file;
+  GElf_Sym entry;
+  for (int index = 0; gelf_getsym(data, index, &entry) != nullptr; ++index) {
+    const char* const text = elf_strptr(file.handle(), table->header.sh_link, entry.st_name);
+    if (text == nullptr) continue;
+    if (GELF_ST_TYPE(entry.st_info) == STT_FILE) source_file = text;
+    if (GELF_ST_BIND(entry.st_info) != STB_LOCAL) source_file = {};
+    if (entry.st_name == 0 || entry.st_shndx >= file.sections().size()) continue;
+    const ElfFile::Section& section = file.sections()[entry.st_shndx];
+    if (!is_wanted(entry, section)) continue;
+
+    // A debug file has the binary's addresses, but offsets of its own.
+    const GElf_Shdr* placed = &section.header;
+    if (const auto* const twin = binary.section(section.name)) placed = &twin->header;
+    const uint64_t inside = entry.st_value - section.header.sh_addr;
+    const auto offset =
+        binary.header().e_type == ET_REL ? std::nullopt : layout.offset_of(entry.st_value);
+
+    const bool in_code = (section.header.sh_flags & SHF_EXECINSTR) != 0;
+    const bool is_object = GELF_ST_TYPE(entry.st_info) == STT_OBJECT;
+    Symbol symbol{.start = offset.value_or(placed->sh_offset + inside),
+                  .size = entry.st_size,
+                  .linkage_name = text,
+                  .binding = binding_of(entry),
+                  .kind = in_code && !is_object ? Symbol::Kind::function : Symbol::Kind::other};
+    const uint64_t section_end = symbol.start - inside + section.header.sh_size;
+    entries.push_back({std::move(symbol), in_code, section_end, source_file});
+  }
+  return entries;
+}
+
+// Leaves out versions, as in "free@@GLIBC_2.2.5", but not what tells the parts of a function apart.
+std::string plain_name(std::string_view linkage_name) {
+  std::string name = demangle(linkage_name.substr(0, linkage_name.find('@')));
+  if (contains(linkage_name, ".cold") && !contains(name, ".cold")) name += ".cold";
+  return name;
+}
+
+}  // namespace
+
+SymbolTable read_symbols(const ElfFile& binary, const ElfFile& debug_file) {
+  std::vector<Entry> entries = read_table(binary, debug_file, ".symtab");
+  std::ranges::move(read_table(binary, binary, ".dynsym"), std::back_inserter(entries));
+  std::erase_if(entries, [](const Entry& entry) { return !entry.in_code; });
+  std::ranges::sort(entries, {}, [](const Entry& entry) {
+    return std::pair(entry.symbol.start, ~entry.symbol.size);
+  });
+
+  // A label inside a function is left out. One outside reaches to the next symbol of its section.
+  std::vector<Symbol> symbols;
+  uint64_t covered = 0;
+  for (auto& [symbol, in_code, section_end, source_file] : entries) {
+    covered = std::max(covered, symbol.end());
+    if (symbol.size == 0) {
+      if (symbol.start < covered || symbol.start >= section_end) continue;
+      const auto next = std::ranges::upper_bound(
+          entries, symbol.start, {}, [](const Entry& entry) { return entry.symbol.start; });
+      const uint64_t end = next != entries.end() ? next->symbol.start : section_end;
+      symbol.size = std::min(end, section_end) - symbol.start;
+    }
+    symbol.name = plain_name(symbol.linkage_name);
+    symbols.push_back(std::move(symbol));
+  }
+
+  const SymbolTable functions(symbols);
+  std::ranges::move(read_stubs(binary, functions), std::back_inserter(symbols));
+  return SymbolTable(std::move(symbols));
+}
+
+SymbolTable read_symbols_as_perf(const ElfFile& binary, const ElfFile& debug_file) {
+  PerfRules rules;
+  const auto add = [&](std::vector<Entry> entries) {
+    for (Entry& entry : entries) {
+      entry.symbol.name = demangle(entry.symbol.linkage_name);
+      rules.add(std::move(entry.symbol));
+    }
+    rules.settle();
+  };
+  add(read_table(binary, debug_file, ".symtab"));
+  add(read_table(binary, binary, ".dynsym"));
+  if (rules.empty()) return {};
+  for (Symbol& stub : read_stubs_as_perf(binary)) rules.add(std::move(stub));
+  return std::move(rules).finish();
+}
+
+SymbolTable read_source_files(const ElfFile& binary, const ElfFile& debug_file) {
+  std::vector<Entry> entries = read_table(binary, debug_file, ".symtab");
+  if (entries.empty()) entries = read_table(binary, binary, ".dynsym");
+  std::vector<Symbol> files;
+  for (const auto& [symbol, in_code, section_end, source_file] : entries) {
+    if (symbol.kind != Symbol::Kind::function || symbol.start >= section_end) continue;
+    files.push_back({symbol.start, section_end - symbol.start, std::string(source_file)});
+  }
+  return SymbolTable(std::move(files));
+}
+
+// The unwinder's index has a pair of numbers for each function. The first is where it starts,
+// relative to the index. Linkers use only one of the possible encodings.
+std::vector<uint64_t> read_function_starts(const ElfFile& binary) {
+  constexpr std::array<uint8_t, 4> usual_encoding = {1, 0x1b, 0x03, 0x3b};
+  constexpr size_t header_size = 12;
+  const ElfFile::Section* const index = binary.section(".eh_frame_hdr");
+  if (index == nullptr) return {};
+  const auto bytes = index->bytes();
+  if (bytes.size() < header_size || !std::ranges::equal(bytes.first(4), usual_encoding)) return {};
+
+  const Layout layout = binary.layout();
+  std::vector<uint64_t> starts;
+  for (size_t at = header_size; at + 8 <= bytes.size(); at += 8) {
+    int32_t distance = 0;
+    std::memcpy(&distance, &bytes[at], sizeof distance);
+    const uint64_t address = index->header.sh_addr + static_cast<uint64_t>(distance);
+    if (const auto offset = layout.offset_of_code(address)) starts.push_back(*offset);
+  }
+  std::ranges::sort(starts);
+  return starts;
+}
+
+}  // namespace iptng::symbols

@@ -1,0 +1,124 @@
+#include "symbols/plt.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+#include "symbols/demangle.hpp"
+
+namespace iptng::symbols {
+namespace {
+
+struct Relocation {
+  uint64_t slot;
+  std::string_view name;  // Empty if the slot gets the result of the function at `addend`.
+  uint64_t addend;
+};
+
+// From ".rela" or ".rel", followed by `suffix`.
+std::vector<Relocation> read_relocations(const ElfFile& file, const std::string& suffix) {
+  const ElfFile::Section* section = file.section(".rela" + suffix);
+  if (section == nullptr) section = file.section(".rel" + suffix);
+  if (section == nullptr || section->header.sh_link >= file.sections().size()) return {};
+  const ElfFile::Section& table = file.sections()[section->header.sh_link];
+  Elf_Data* const data = elf_getdata(section->handle, nullptr);
+  Elf_Data* const symbols = elf_getdata(table.handle, nullptr);
+
+  std::vector<Relocation> relocations;
+  for (int index = 0;; ++index) {
+    GElf_Rela entry;
+    if (GElf_Rel brief; gelf_getrel(data, index, &brief) != nullptr) {
+      entry = {brief.r_offset, brief.r_info, 0};
+    } else if (gelf_getrela(data, index, &entry) == nullptr) {
+      return relocations;
+    }
+    GElf_Sym symbol{};
+    gelf_getsym(symbols, static_cast<int>(GELF_R_SYM(entry.r_info)), &symbol);
+    const char* const name = elf_strptr(file.handle(), table.header.sh_link, symbol.st_name);
+    relocations.push_back(
+        {entry.r_offset, name != nullptr ? name : "", static_cast<uint64_t>(entry.r_addend)});
+  }
+}
+
+Symbol stub(uint64_t start, uint64_t size, std::string_view target) {
+  return {.start = start,
+          .size = size,
+          .name = demangle(target) + "@plt",
+          .linkage_name = std::string(target) + "@plt",
+          .kind = Symbol::Kind::stub};
+}
+
+bool starts_with_endbr(std::span<const uint8_t> code) {
+  return code.size() >= 4 && code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e;
+}
+
+// Entries are short only if they hold nothing but the jump. Section headers are no guide.
+size_t entry_size(std::span<const uint8_t> code) {
+  const bool only_jumps = code.size() >= 8 && code[0] == 0xff && code[6] == 0x66;
+  return only_jumps ? 8 : 16;
+}
+
+// The slot that the stub at `address` jumps through, or 0.
+uint64_t slot_of(const ElfFile& file, std::span<const uint8_t> code, uint64_t address) {
+  constexpr uint8_t bnd_prefix = 0xf2;
+  size_t at = starts_with_endbr(code) ? 4 : 0;
+  if (at < code.size() && code[at] == bnd_prefix) ++at;
+  if (at + 6 > code.size() || code[at] != 0xff) return 0;
+  int32_t operand = 0;
+  std::memcpy(&operand, &code[at + 2], sizeof operand);
+  const auto distance = static_cast<uint64_t>(operand);
+
+  if (code[at + 1] == 0x25) {  // jmp [rip + distance], which in 32-bit code is jmp [distance].
+    return file.header().e_machine == EM_386 ? static_cast<uint32_t>(operand)
+                                             : address + at + 6 + distance;
+  }
+  const ElfFile::Section* const base = file.section(".got.plt");  // jmp [ebx + distance]
+  return code[at + 1] == 0xa3 && base != nullptr ? base->header.sh_addr + distance : 0;
+}
+
+}  // namespace
+
+std::vector<Symbol> read_stubs(const ElfFile& binary, const SymbolTable& functions) {
+  const Layout layout = binary.layout();
+  std::unordered_map<uint64_t, std::string_view> targets;
+  for (const char* const suffix : {".plt", ".dyn"}) {
+    for (const auto& [slot, name, addend] : read_relocations(binary, suffix)) {
+      if (!name.empty()) {
+        targets[slot] = name;
+      } else if (const auto offset = layout.offset_of_code(addend)) {
+        if (const Symbol* const chooser = functions.find(*offset)) targets[slot] = chooser->name;
+      }
+    }
+  }
+
+  std::vector<Symbol> stubs;
+  for (const char* const name : {".plt", ".plt.sec", ".plt.got", ".iplt"}) {
+    const ElfFile::Section* const section = binary.section(name);
+    if (section == nullptr) continue;
+    const auto code = section->bytes();
+    const size_t size = entry_size(code);
+    for (size_t at = 0; at + size <= code.size(); at += size) {
+      const uint64_t start = section->header.sh_offset + at;
+      const auto target =
+          targets.find(slot_of(binary, code.subspan(at, size), section->header.sh_addr + at));
+      stubs.push_back(target != targets.end()
+                          ? stub(start, size, target->second)
+                          : Symbol{start, size, name, name, {}, Symbol::Kind::stub});
+    }
+  }
+  return stubs;
+}
+
+std::vector<Symbol> read_stubs_as_perf(const ElfFile& binary) {
+  const ElfFile::Section* const plt = binary.section(".plt");
+  if (plt == nullptr || binary.section(".dynsym") == nullptr) return {};
+  std::vector<Symbol> stubs;
+  uint64_t start = plt->header.sh_offset;
+  for (const Relocation& relocation : read_relocations(binary, ".plt")) {
+    start += plt->header.sh_entsize;
+    stubs.push_back(stub(start, plt->header.sh_entsize, relocation.name));
+  }
+  return stubs;
+}
+
+}  // namespace iptng::symbols
