@@ -53,7 +53,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const char* const search = std::getenv("PATH");
   std::istringstream directories(search != nullptr ? search : "/usr/bin:/bin");
   for (std::string directory; std::getline(directories, directory, ':');) {
-    const auto path = std::filesystem::path(directory) / name;
+    auto path = std::filesystem::path(directory) / name;
     if (is_program(path)) return path;
   }
   return std::nullopt;

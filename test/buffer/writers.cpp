@@ -117,6 +117,7 @@ TEST_CASE("writers in 64 threads") {
   const iptng_trace trace = block.add(config(max_size, max_record_size, writer_count));
   Race race;
   std::vector<std::jthread> threads;
+  threads.reserve(writer_count);
   for (uint32_t i = 0; i < writer_count; ++i) threads.emplace_back([&, i] { race.run(trace, i); });
   const std::vector<uint64_t> seen = watch(trace);
   threads.clear();
