@@ -1,8 +1,8 @@
 #pragma once
 
+#include "api/image_handle.hpp"
 #include "facade.hpp"
 #include "flow/flow.hpp"
-#include "image_handle.hpp"
 
 namespace iptng::compat {
 

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <cstring>
 
+#include "api/image_handle.hpp"
 #include "image/allocation.hpp"
 #include "image/section_cache.hpp"
-#include "image_handle.hpp"
 
 using iptng::or_nomem;
+using iptng::read_asid;
 
 struct pt_image_section_cache {
   iptng::SectionCache core;
@@ -28,14 +28,6 @@ Handle* allocate_named(const char* name) {
 template <class Handle>
 const char* name_of(const Handle* handle) {
   return handle != nullptr && handle->name ? handle->name->c_str() : nullptr;
-}
-
-// Bytes that the caller's structure lacks are those of a wildcard.
-iptng::Asid read_asid(const pt_asid* given) {
-  pt_asid asid;
-  pt_asid_init(&asid);
-  if (given != nullptr) std::memcpy(&asid, given, std::min(given->size, sizeof asid));
-  return {asid.cr3, asid.vmcs};
 }
 
 }  // namespace

@@ -67,8 +67,9 @@ class Memory {
 
   // Asks the callback once.
   [[nodiscard]] int ask(uint64_t address, std::span<uint8_t> buffer) const {
-    const Image::Callback callback = image_->callback();
+    const Image::Callback& callback = image_->callback();
     if (callback.function == nullptr) return -pte_nomap;
+    if (callback.stable) return callback.stable->read(asid_, address, buffer);
     return callback.function(buffer.data(), buffer.size(), &asid_, address, callback.context);
   }
 

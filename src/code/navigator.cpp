@@ -31,7 +31,7 @@ void Navigator::start_over() {
 
   must_start_over_ = false;
   generation_ = image().generation();
-  asid_matters_ = image().has_address_spaces();
+  asid_matters_ = image().has_address_spaces() || image().callback().stable;
   linked_asid_ = asid();
   linked_mode_ = mode_;
 }
@@ -67,10 +67,7 @@ const Run* Navigator::look_up(const Run* unconfirmed, std::optional<uint64_t> st
   if (position_->run() != &elsewhere) {
     position_->set(run);
   } else {
-    (void)or_nomem([&] {
-      targets_.set(*run);
-      return 0;
-    });
+    try_to([&] { targets_.set(*run); });
   }
   return run->kind != Run::Kind::irregular && passes(*run, stop) ? run : nullptr;
 }
@@ -80,11 +77,10 @@ const Run* Navigator::look_up_in_section() {
   Contents& contents = place.pin->contents();
   const uint64_t charged = contents.derived_size();
   const Run* run = nullptr;
-  (void)or_nomem([&] {
+  try_to([&] {
     std::shared_ptr<RunTable>& table = tables_[place.region];
     if (!table) table = contents.derived<SectionCode>().table_for(place, mode_, shape_);
     run = table->find_or_decode(place, position(), *draft_);
-    return 0;
   });
   if (contents.derived_size() != charged) {
     memory_.uses().note(place.isid, *place.pin);
@@ -107,13 +103,12 @@ const Run* Navigator::look_up_in_callback(const Run* unconfirmed, std::optional<
   if (!draft_->decode(memory_, position(), mode_, shape_, stop)) return nullptr;
   if (known != nullptr && draft_->equals(*known)) return known;
   const Run* run = nullptr;
-  (void)or_nomem([&] {
+  try_to([&] {
     run = &callback_runs_->add(*draft_);
     if (known != nullptr) {
       known->kind = Run::Kind::outdated;
       ++outdated_runs_;
     }
-    return 0;
   });
   if (outdated_runs_ > max_excess_of_outdated + callback_runs_->index.size() ||
       callback_runs_->footprint() > max_callback_footprint) {

@@ -54,9 +54,11 @@ class Navigator {
   }
 
   // Call before find_run(), and before fetching a block's instructions from memory(). It may free
-  // the runs that were returned before; nothing else does.
-  void refresh() {
-    if (is_outdated()) start_over();
+  // the runs that were returned before, and then returns true; nothing else does.
+  bool refresh() {
+    if (!is_outdated()) return false;
+    start_over();
+    return true;
   }
 
   // The run at the position, or null if the code there has to be walked. With `stop`, only a run

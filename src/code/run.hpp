@@ -61,7 +61,7 @@ struct Run {
   static constexpr size_t byte_padding = 15;  // So that any instruction can be copied as 16 bytes.
 
   enum class Kind : uint8_t {
-    in_section,   // Ready to execute.
+    in_section,   // Ready to execute. So is one from a stable callback.
     in_callback,  // Ready if the callback still gives the same bytes.
     outdated,     // It no longer did.
     irregular,    // It must be walked: it is too long, meets bad or missing code, or writes CR3.

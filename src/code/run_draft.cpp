@@ -106,6 +106,10 @@ bool RunDraft::decode(Memory& memory, uint64_t ip, pt_exec_mode mode, RunShape s
     unread_address = insn.following(address);
     return decoded;
   });
+  if (run_.kind == Run::Kind::in_callback && memory.image().callback().stable) {
+    run_.kind = Run::Kind::in_section;
+    run_.piece_count = 0;
+  }
   return !stopped;
 }
 

@@ -10,7 +10,7 @@ namespace iptng {
 
 // A range of a file, and the state of that file when the range was named.
 struct FileRange {
-  std::string name;
+  std::string name{};
   uint64_t offset = 0;
   uint64_t size = 0;
   uint64_t file_size = 0;

@@ -31,6 +31,11 @@ bool is_preferred(const Region& a, const Region& b) {
 
 }  // namespace
 
+uint64_t Image::first_generation() {
+  static constinit std::atomic<uint64_t> images = 0;
+  return images++ << 32;
+}
+
 // `visit` may erase the space that it is given.
 template <class Visit>
 void Image::visit_matching(const Asid& asid, Visit visit) {
@@ -108,7 +113,7 @@ int Image::add_all(const Image& other) {
   int missing = 0;
   for (const auto& [asid, regions] : other.spaces_) missing += static_cast<int>(regions.size());
 
-  (void)or_nomem([&] {
+  try_to([&] {
     // The order of preference there becomes the order of age here.
     std::vector<std::pair<const Region*, Asid>> all;
     for (const auto& [asid, regions] : other.spaces_) {
@@ -120,7 +125,6 @@ int Image::add_all(const Image& other) {
       place(*region, asid);
       --missing;
     }
-    return 0;
   });
   return missing;
 }
@@ -142,8 +146,28 @@ int Image::remove(const Asid& asid) {
 }
 
 int Image::remove(const Asid& asid, std::string_view file_name) {
-  return remove_if(asid,
-                   [&](const Region& region) { return region.section->range().name == file_name; });
+  return remove_if(asid, [&](const Region& region) {
+    return region.section->is_file() && region.section->range().name == file_name;
+  });
+}
+
+// The code decoded from a section lives with it, so a new section on the same bytes has none.
+void Image::invalidate(const Asid& asid, AddressRange range) {
+  std::vector<std::pair<Region*, std::shared_ptr<Section>>> renewals;
+  visit_matching(asid, [&](Spaces::iterator space) {
+    Regions& regions = space->second;
+    auto next = regions.upper_bound({range.first, true});
+    if (next != regions.begin()) --next;
+    for (; next != regions.end() && next->second.begin <= range.last; ++next) {
+      Region& region = next->second;
+      const bool is_below = region.begin < range.first && range.first - region.begin >= region.size;
+      if (is_below || region.section->borrowed().empty()) continue;
+      renewals.emplace_back(&region, std::make_shared<Section>(region.section->borrowed()));
+    }
+  });
+  for (auto& [region, section] : renewals) region->section = std::move(section);
+  if (callback_.stable) callback_.stable->forget(asid, range);
+  changed();
 }
 
 Image::Source Image::search(const Asid& asid, uint64_t address) {

@@ -11,36 +11,13 @@
 
 #include <intel-pt.h>
 
-#include <compare>
 #include <map>
 #include <string_view>
 
 #include "image/section.hpp"
+#include "image/stable_bytes.hpp"
 
 namespace iptng {
-
-struct Asid {
-  static constexpr uint64_t any = UINT64_MAX;
-
-  uint64_t cr3 = any;
-  uint64_t vmcs = any;
-
-  [[nodiscard]] bool matches(const Asid& other) const {
-    const auto fit = [](uint64_t a, uint64_t b) { return a == b || a == any || b == any; };
-    return fit(cr3, other.cr3) && fit(vmcs, other.vmcs);
-  }
-  auto operator<=>(const Asid&) const = default;  // NOLINT(modernize-use-nullptr): its own 0
-};
-
-// Addresses, up to and including 2^64 - 1.
-struct AddressRange {
-  uint64_t first = 0;
-  uint64_t last = UINT64_MAX;
-
-  [[nodiscard]] bool contains(uint64_t address) const {
-    return first <= address && address <= last;
-  }
-};
 
 // A section, or what newer regions have left of it, at an address.
 struct Region {
@@ -58,6 +35,7 @@ class Image {
   struct Callback {
     read_memory_callback_t* function = nullptr;
     void* context = nullptr;
+    std::shared_ptr<StableBytes> stable{};  // Set if its bytes change only by invalidate().
   };
 
   // What supplies the bytes at an address, and how far around it.
@@ -76,16 +54,19 @@ class Image {
   int remove(const Asid& asid);
   int remove(const Asid& asid, std::string_view file_name);
 
+  // The bytes of borrowed memory or of a stable callback have changed.
+  void invalidate(const Asid& asid, AddressRange range);
+
   void set_callback(Callback callback) {
-    callback_ = callback;
+    callback_ = std::move(callback);
     changed();
   }
-  [[nodiscard]] Callback callback() const { return callback_; }
+  [[nodiscard]] const Callback& callback() const { return callback_; }
 
   // Counts as a use of the region that it finds. Throws std::bad_alloc.
   Source find(const Asid& asid, uint64_t address);
 
-  // Changes whenever an answer of find() may have.
+  // Changes whenever an answer of find() may have, and differs from that of other images.
   [[nodiscard]] uint64_t generation() const { return generation_; }
 
   // Whether find() can depend on the address space.
@@ -99,6 +80,7 @@ class Image {
   using Regions = std::multimap<Key, Region>;
   using Spaces = std::map<Asid, Regions>;
 
+  static uint64_t first_generation();
   void changed() {
     answers_.clear();
     ++generation_;
@@ -112,7 +94,7 @@ class Image {
   template <class Predicate>
   int remove_if(const Asid& asid, Predicate predicate);
 
-  uint64_t generation_ = 0;
+  uint64_t generation_ = first_generation();
   uint64_t clock_ = 0;
   Spaces spaces_;  // None is empty.
   Callback callback_;

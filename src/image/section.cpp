@@ -27,11 +27,8 @@ void Retention::use(const std::shared_ptr<Contents>& contents) {
     total_ -= contents->charge_;
     recent_first_.splice(recent_first_.begin(), recent_first_, contents->place_);
   } else {
-    const int status = or_nomem([&] {
-      contents->place_ = recent_first_.insert(recent_first_.begin(), contents);
-      return 0;
-    });
-    if (status < 0) return;
+    if (!try_to([&] { recent_first_.push_front(contents); })) return;
+    contents->place_ = recent_first_.begin();
     set_retained(*contents, true);
   }
   total_ += contents->charge_ = charge;
@@ -82,7 +79,12 @@ int Section::use(std::shared_ptr<Contents>& contents) {
     contents = contents_.lock();
     if (!contents) {
       auto fresh = std::make_shared<Contents>();
-      if (const int status = fresh->file_.load(range_); status < 0) return status;
+      if (is_file()) {
+        if (const int status = fresh->file_.load(range_); status < 0) return status;
+        fresh->bytes_ = fresh->file_.bytes();
+      } else {
+        fresh->bytes_ = owned_.empty() ? borrowed_ : owned_;
+      }
       contents_ = contents = std::move(fresh);
     }
   }

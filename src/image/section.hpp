@@ -1,6 +1,6 @@
 // Sections, and how long they stay in memory.
 //
-// A Section only names bytes of a file. Its Contents (those bytes, and the code decoded from them)
+// A Section names bytes of a file or of memory. Its Contents (those bytes, and the code from them)
 // exist while someone holds them: the section's Retention, which lets go of the least recently used
 // when they exceed its limit, or a reader's Pin. All of this is safe across threads.
 #pragma once
@@ -25,7 +25,7 @@ class Contents {
     virtual ~Derived() = default;
   };
 
-  [[nodiscard]] std::span<const uint8_t> bytes() const { return file_.bytes(); }
+  [[nodiscard]] std::span<const uint8_t> bytes() const { return bytes_; }
 
   // Made on first use, from these contents. Every caller must name the same type.
   template <class Type>
@@ -42,6 +42,7 @@ class Contents {
   friend class Section;
   friend class Retention;
 
+  std::span<const uint8_t> bytes_;
   FileBytes file_;
   std::atomic<uint64_t> derived_size_ = 0;
   std::mutex derived_mutex_;
@@ -86,6 +87,13 @@ class Section {
   explicit Section(FileRange range,
                    std::shared_ptr<Retention> retention = std::make_shared<Retention>())
       : range_(std::move(range)), retention_(std::move(retention)) {}
+  explicit Section(std::span<const uint8_t> borrowed)
+      : Section(FileRange{.size = borrowed.size()}) {
+    borrowed_ = borrowed;
+  }
+  explicit Section(std::vector<uint8_t> owned) : Section(FileRange{.size = owned.size()}) {
+    owned_ = std::move(owned);
+  }
   Section(const Section&) = delete;
   Section& operator=(const Section&) = delete;
   ~Section();
@@ -93,11 +101,15 @@ class Section {
   // Loads the contents if no one holds them, and counts as a use. Returns 0 or an error.
   [[nodiscard]] int use(std::shared_ptr<Contents>& contents);
 
+  [[nodiscard]] bool is_file() const { return borrowed_.empty() && owned_.empty(); }
+  [[nodiscard]] std::span<const uint8_t> borrowed() const { return borrowed_; }
   [[nodiscard]] const FileRange& range() const { return range_; }
   [[nodiscard]] Retention& retention() const { return *retention_; }
 
  private:
-  FileRange range_;
+  FileRange range_;  // Of memory, only the size.
+  std::span<const uint8_t> borrowed_;
+  std::vector<uint8_t> owned_;
   std::shared_ptr<Retention> retention_;
   std::mutex mutex_;
   std::weak_ptr<Contents> contents_;
