@@ -6,6 +6,7 @@ add_subdirectory(buffer)
 add_subdirectory(event)
 add_subdirectory(code)
 add_subdirectory(flow)
+add_subdirectory(stream)
 add_subdirectory(api)
 
 if(IPTNG_BUILD_SIDEBAND)

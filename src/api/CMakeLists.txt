@@ -1,3 +1,3 @@
 iptng_module(api
-  SOURCES trace_buffer.cpp
-  USES buffer)
+  SOURCES image.cpp stream.cpp trace_buffer.cpp
+  USES buffer stream)

@@ -1,0 +1,128 @@
+// Stepping, and filling in states and errors.
+#include "stream/decoder.hpp"
+
+#include <cerrno>
+
+namespace iptng::stream {
+
+const iptng_state& Decoder::next() {
+  while (!step()) {
+  }
+  return state_;
+}
+
+bool Decoder::step() {
+  switch (phase_) {
+    case Phase::search: return search();
+    case Phase::header: return read_header();
+    case Phase::recover: return recover();
+    case Phase::read: return read();
+    case Phase::to_tnt: return walk_to_tnt();
+    case Phase::deferred_tip: return take_deferred_tip();
+    case Phase::to_tip: return walk_to_tip();
+    case Phase::after_fup: return read_after_fup();
+    default: return walk_to_fup();
+  }
+}
+
+void Decoder::set_image(Image* image) {
+  image_ = image;
+  const bool hidden = context_.guest && has_flag(iptng_stream_host_only);
+  walker_.set_image(hidden ? nullptr : image);
+}
+
+void Decoder::apply_context() {
+  if (next_context_ == context_) return;
+  context_ = next_context_;
+  walker_.set_context(context_.mode, context_.asid);
+  set_image(image_);
+}
+
+// Always returns true.
+bool Decoder::yield(uint32_t types, uint64_t from, uint64_t to, uint32_t flags) {
+  if (phase_ <= Phase::read) reach_packet();
+  if (std::exchange(sampled_, false)) types |= iptng_state_instruction;
+  if (types != 0 && clock_.cbr() != state_.cbr) {
+    types |= iptng_state_cbr_chg;
+    state_.cbr = clock_.cbr();
+  }
+  if (context_.iflag) flags |= iptng_flag_iflag | iptng_flag_to_iflag;
+  if (context_.guest) flags |= iptng_flag_guest | iptng_flag_to_guest;
+  state_.types = types;
+  state_.flags = flags | tx_flags_;
+  state_.from_ip = from;
+  state_.to_ip = to;
+  state_.timestamp = time_;
+  state_.est_timestamp = time_ + clock_.estimate(time_instructions_);
+  state_.instructions = instructions_;
+  state_.cycles = clock_.cycles();
+  state_.offset = reader_.offset();
+  state_.insn = {};
+  state_.error = iptng_error_none;
+  return true;
+}
+
+// The walker is still on the instruction.
+bool Decoder::yield_instruction(uint32_t types, uint64_t from, uint64_t to) {
+  yield(types, from, to);
+  state_.insn = walker_.instruction();
+  return true;
+}
+
+// Yields a branch to the address in a packet, where what has been announced takes effect.
+bool Decoder::arrive(uint32_t types, uint64_t from, Address to, uint32_t flags) {
+  phase_ = Phase::read;
+  yield(types, from, to.value_or(0), flags);
+  state_.flags &= ~uint32_t{iptng_flag_to_iflag | iptng_flag_to_guest};
+  if (next_context_.iflag) state_.flags |= iptng_flag_to_iflag;
+  if (next_context_.guest) state_.flags |= iptng_flag_to_guest;
+  walker_.jump(to.value_or(walker_.ip()));
+  apply_context();
+  return true;
+}
+
+// iptng_error_none stands for missing code that is not to be reported.
+bool Decoder::fail(iptng_error error) {
+  switch (error) {
+    case iptng_error_bad_packet:
+      clock_.lose_crystal();
+      phase_ = Phase::read;
+      break;
+    case iptng_error_overflow: phase_ = Phase::read; break;
+    case iptng_error_internal: phase_ = Phase::search; break;
+    case iptng_error_mismatch:
+    case iptng_error_endless_loop: phase_ = Phase::recover; break;
+    default: knows_last_ip_ = false; phase_ = Phase::recover;
+  }
+  sampled_ = false;
+  outcomes_ = {};
+  pending_ = {};
+  idle_branches_ = 0;
+  if (error == iptng_error_none) return false;
+  yield(0, walker_.ip(), 0);
+  state_.error = error;
+  return true;
+}
+
+bool Decoder::on_unreadable(Read read) {
+  if (read == Read::bad_packet) return fail(iptng_error_bad_packet);
+  Input& input = reader_.input();
+  const Input::Boundary boundary = input.cross();
+  if (boundary == Input::Boundary::gap) {
+    phase_ = Phase::search;
+    sampled_ = false;
+    clock_.restart(input.chunk().ref_timestamp);
+    state_.trace_nr = input.chunk().trace_nr;
+    return false;
+  }
+  // Nothing changes, so that the next step can go on from here.
+  const bool sampled = std::exchange(sampled_, false);
+  yield(0, walker_.ip(), 0);
+  sampled_ = sampled;
+  state_.error = boundary == Input::Boundary::end ? iptng_error_no_data
+                 : input.failure() == -ENOMEM     ? iptng_error_no_memory
+                                                  : iptng_error_unknown;
+  return true;
+}
+
+}  // namespace iptng::stream

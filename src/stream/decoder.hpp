@@ -1,0 +1,177 @@
+// Packets and code to perf's states.
+//
+// The decoder reads up to the next packet that needs code, then walks the code towards the
+// instruction that uses it, and yields a state at each taken branch and each sample on the way.
+// The trace can end between any two packets and go on later, so all that is under way is in
+// `phase_`. Each phase has a method that does a little work, and returns true if it has a state.
+//
+//   search ─ header ─┬─ read ─┬─ to_tnt ── deferred_tip
+//                    │        ├─ to_tip
+//                    │        ├─ to_fup ── after_fup
+//                    │        └─ to_header ── header
+//                    └─ recover
+#pragma once
+
+#include <iptng/stream.h>
+
+#include <optional>
+
+#include "event/outcomes.hpp"
+#include "packet/last_ip.hpp"
+#include "stream/call_stack.hpp"
+#include "stream/clock.hpp"
+#include "stream/sampler.hpp"
+#include "stream/walker.hpp"
+
+namespace iptng::stream {
+
+class Decoder {
+ public:
+  static constexpr uint64_t max_idle_branches = 100'000;  // In a row, that use no packet.
+  static constexpr size_t max_event_data = 64;            // EVD packets for one CFE.
+
+  // `params` are valid. Their image is not read.
+  explicit Decoder(const iptng_stream_params& params)
+      : sampler_(params),
+        clock_(params),
+        params_(params),
+        walker_(params.walk_insn, params.data),
+        reader_(params.get_trace, params.data) {}
+
+  const iptng_state& next();
+
+  void set_image(Image* image);
+  void skip_branches(uint64_t until) { skip_until_ = until; }
+
+ private:
+  enum class Phase : uint8_t {
+    search,        // For a PSB.
+    header,        // Inside a PSB+.
+    recover,       // The address is unknown.
+    read,          // No packet is waiting for code.
+    to_tnt,        // Walking to the branch that uses the next outcome.
+    deferred_tip,  // Standing on an indirect branch, with outcomes left.
+    to_tip,        // Walking to the branch that uses a TIP or TIP.PGD.
+    to_fup,
+    after_fup,  // Its TIP is to come.
+    to_header,  // Walking to the address in a PSB+.
+  };
+
+  using Address = std::optional<uint64_t>;
+
+  // What packets announce for the next address.
+  struct Context {
+    Asid asid;
+    pt_exec_mode mode = ptem_64bit;
+    bool guest = false;
+    bool iflag = false;
+    bool operator==(const Context&) const = default;
+  };
+
+  // Events that wait for a FUP.
+  struct Pending {
+    uint32_t types = 0;
+    uint32_t tx_flags = 0;
+    bool lone_fup = false;  // No TIP will follow it.
+  };
+
+  [[nodiscard]] bool has_flag(uint32_t flags) const { return (params_.flags & flags) != 0; }
+  [[nodiscard]] bool hops() const { return has_flag(iptng_stream_quick | iptng_stream_psb_only); }
+  [[nodiscard]] bool walks_code() const { return params_.branch_enable != 0 && !hops(); }
+
+  // Without a walk, every address stands in for a sampled instruction.
+  [[nodiscard]] uint32_t hop_sample() const {
+    return hops() && params_.period_type != iptng_period_none ? iptng_state_instruction : 0;
+  }
+
+  // decoder.cpp
+  bool step();
+  bool yield(uint32_t types, uint64_t from, uint64_t to, uint32_t flags = 0);
+  bool yield_instruction(uint32_t types, uint64_t from, uint64_t to);
+  bool arrive(uint32_t types, uint64_t from, Address to, uint32_t flags = 0);
+  bool fail(iptng_error error);
+  bool on_unreadable(Read read);
+  void apply_context();
+  void reach_packet() {
+    time_ = clock_.now();
+    time_instructions_ = clock_instructions_;
+  }
+
+  // walks.cpp
+  Walker::Stop walk(uint64_t until);
+  bool walk_to_tnt();
+  bool walk_to_tip();
+  bool walk_to_fup();
+  bool take_deferred_tip();
+  bool pass_on_the_way(const Walker::Stop& stop);
+  bool take_branch(uint64_t to);
+  bool take_tip();
+  [[nodiscard]] bool is_endless();
+
+  // packets.cpp
+  bool search();
+  bool read();
+  bool read_after_fup();
+  bool recover();
+  bool on_address(pt_packet_type type, Address address);
+  bool on_fup(uint64_t address);
+  bool hop(pt_packet_type type, Address address);
+  bool on_psb(const Packet& psb);
+  bool scan_header();
+  void start_header();
+  bool read_header();
+  Address address_in(const Packet& packet);
+  void stop_tracing();
+
+  // events.cpp
+  bool on_other(const Packet& packet);
+  bool on_timing(const Packet& packet);
+  bool on_mode(const pt_packet_mode& mode);
+  bool on_pebs(const PebsPacket& packet);
+  bool on_overflow();
+  bool on_event(uint32_t type, bool has_fup);
+  bool yield_pending();
+
+  Phase phase_ = Phase::search;
+  Outcomes outcomes_;
+  bool sampled_ = false;   // The last walk ended on a sample.
+  bool disables_ = false;  // The packet of to_tip is a TIP.PGD.
+  Address goal_;           // The address in the packet that is walked to.
+  uint64_t return_address_ = 0;
+  uint64_t skip_until_ = 0;
+
+  uint64_t instructions_ = 0;
+  uint64_t clock_instructions_ = 0;  // Since the clock was set.
+  uint64_t time_ = 0;                // Those two as of the last packet reached.
+  uint64_t time_instructions_ = 0;
+  uint64_t idle_branches_ = 0;
+  uint64_t remembered_branch_ = 0;
+
+  LastIp last_ip_;
+  bool knows_last_ip_ = false;
+  bool tracing_ = false;
+  bool overflowed_ = false;
+  bool lost_ = false;  // The address was unknown when the PSB+ began.
+  uint32_t tx_flags_ = 0;
+  uint64_t mtc_sampled_at_ = 0;  // An instruction count.
+  Context context_;
+  Context next_context_;
+  Pending pending_;
+  iptng_state state_{};
+
+  Sampler sampler_;
+  Clock clock_;
+  CallStack calls_;
+  iptng_stream_params params_;
+  Image* image_ = nullptr;
+  Walker walker_;
+  PacketReader reader_;
+
+  size_t event_data_count_ = 0;
+  std::array<pt_packet_evd, max_event_data> event_data_;
+  bool pebs_open_ = false;
+  uint8_t pebs_block_ = 0;
+  iptng_pebs pebs_;
+};
+
+}  // namespace iptng::stream

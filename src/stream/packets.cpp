@@ -1,0 +1,224 @@
+// Reading up to the next packet that gives an address or needs code.
+#include "stream/decoder.hpp"
+
+namespace iptng::stream {
+namespace {
+
+constexpr uint32_t begins = iptng_state_branch | iptng_state_trace_begin;
+constexpr uint32_t ends = iptng_state_branch | iptng_state_trace_end;
+
+// What may stand between a FUP and its TIP, and in a PSB+ besides its FUP.
+bool is_status(const Packet& packet) {
+  switch (packet.type) {
+    case ppt_tsc:
+    case ppt_tma:
+    case ppt_mtc:
+    case ppt_cyc:
+    case ppt_cbr:
+    case ppt_pip:
+    case ppt_vmcs:
+    case ppt_mode:
+    case ppt_mnt: return true;
+    default: return false;
+  }
+}
+
+bool has_address_field(const Packet& packet) {
+  return packet.type == ppt_tip || packet.type == ppt_tip_pge || packet.type == ppt_tip_pgd ||
+         packet.type == ppt_fup;
+}
+
+}  // namespace
+
+// Nothing if it is suppressed, or compressed against an address that has been forgotten.
+inline Decoder::Address Decoder::address_in(const Packet& packet) {
+  const pt_packet_ip& ip = packet.payload.ip;
+  if (!knows_last_ip_) {
+    if (ip.ipc != pt_ipc_sext_48 && ip.ipc != pt_ipc_full) return std::nullopt;
+    knows_last_ip_ = true;
+  }
+  return last_ip_.update(ip);
+}
+
+void Decoder::stop_tracing() {
+  tracing_ = false;
+  sampler_.pause();
+}
+
+bool Decoder::search() {
+  stop_tracing();
+  walker_.jump(0);
+  overflowed_ = pebs_open_ = false;
+  pending_ = {};
+  tx_flags_ = 0;
+  if (!reader_.find_psb()) return on_unreadable(Read::boundary);
+  phase_ = Phase::recover;
+  return false;
+}
+
+bool Decoder::read() {
+  for (Packet packet; phase_ == Phase::read;) {
+    if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
+    if (packet.type == ppt_tnt_8 || packet.type == ppt_tnt_64) {
+      if (!walks_code()) continue;
+      outcomes_ = Outcomes(packet.payload.tnt);
+      phase_ = Phase::to_tnt;
+    } else if (!has_address_field(packet)) {
+      if (on_other(packet)) return true;
+    } else if (on_address(packet.type, address_in(packet))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+inline bool Decoder::on_address(pt_packet_type type, Address address) {
+  if (type == ppt_fup) return address && on_fup(*address);
+  if (params_.branch_enable == 0) return false;
+  pending_ = {};
+  if (type == ppt_tip_pge) {
+    tracing_ = true;
+    overflowed_ = false;
+    return address && arrive(begins | hop_sample(), 0, address);
+  }
+  if (!walks_code()) return hop(type, address);
+  goal_ = address;
+  disables_ = type == ppt_tip_pgd;
+  phase_ = Phase::to_tip;
+  return false;
+}
+
+bool Decoder::on_fup(uint64_t address) {
+  if (params_.branch_enable != 0 && std::exchange(overflowed_, false)) {
+    tracing_ = true;
+    return arrive(begins | hop_sample(), 0, address);
+  }
+  if (walks_code()) {
+    goal_ = address;
+    phase_ = Phase::to_fup;
+    return false;
+  }
+  walker_.jump(address);
+  if (params_.branch_enable == 0) return yield_pending();
+  sampled_ = hop_sample() != 0;
+  if (pending_.lone_fup) return yield_pending();
+  phase_ = Phase::after_fup;
+  return sampled_ && yield(0, address, 0);
+}
+
+// A TIP or TIP.PGD that no code is walked to.
+bool Decoder::hop(pt_packet_type type, Address address) {
+  if (type == ppt_tip_pgd) {
+    stop_tracing();
+    return address && arrive(ends, 0, address);
+  }
+  if (!address) return false;
+  walker_.jump(*address);
+  apply_context();
+  return hop_sample() != 0 && yield(iptng_state_instruction, *address, 0);
+}
+
+bool Decoder::read_after_fup() {
+  Packet packet;
+  if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
+  if (is_status(packet) || packet.type == ppt_ovf) return on_other(packet);
+  if (!has_address_field(packet) || packet.type == ppt_fup) {
+    reader_.unread(packet);
+    return fail(iptng_error_mismatch);
+  }
+  const Pending pending = std::exchange(pending_, {});
+  const bool aborts = (pending.tx_flags & iptng_flag_abort_tx) != 0;
+  if (aborts) tx_flags_ = 0;
+  const uint32_t types = iptng_state_branch | pending.types;
+  const uint32_t flags = aborts ? iptng_flag_abort_tx : iptng_flag_async;
+  const Address address = address_in(packet);
+  if (packet.type == ppt_tip_pge) {
+    tracing_ = true;
+    return arrive(types | begins, 0, address, flags);
+  }
+  if (packet.type == ppt_tip_pgd) stop_tracing();
+  return arrive(packet.type == ppt_tip ? types : types | ends, walker_.ip(), address, flags);
+}
+
+// Drops what needs code, up to the next packet that says where execution is.
+bool Decoder::recover() {
+  Packet packet;
+  if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
+  if (!has_address_field(packet)) return on_other(packet);
+  pending_ = {};
+  tracing_ = packet.type != ppt_tip_pgd;
+  if (!tracing_) stop_tracing();
+  const Address address = address_in(packet);
+  if (!address) return false;
+  const uint32_t types = packet.type == ppt_tip_pge   ? begins
+                         : packet.type == ppt_tip_pgd ? ends
+                                                      : uint32_t{iptng_state_branch};
+  return arrive(types, 0, address);
+}
+
+bool Decoder::on_psb(const Packet& psb) {
+  const uint64_t offset = reader_.offset();
+  reader_.unread(psb);
+  if (!scan_header()) return on_unreadable(Read::boundary);
+  reader_.input().move_to(reader_.input().begin() + psb.size);
+  state_.psb_offset = offset;
+  if (goal_ && phase_ == Phase::read && tracing_ && walks_code()) {
+    phase_ = Phase::to_header;
+  } else {
+    start_header();
+  }
+  return false;
+}
+
+// Finds the address in the PSB+ ahead, since the code up to there comes first. False at a boundary.
+bool Decoder::scan_header() {
+  PacketReader::Lookahead ahead(reader_);
+  Packet packet;
+  Read read = ahead.next(packet);
+  const auto next_is = [&](pt_packet_type type) {
+    do read = ahead.next(packet);
+    while (read == Read::packet && is_status(packet));
+    return read == Read::packet && packet.type == type;
+  };
+  goal_.reset();
+  if (!next_is(ppt_fup)) return read != Read::boundary;
+  const Address address = LastIp().update(packet.payload.ip);
+  if (!next_is(ppt_psbend) && read == Read::boundary) return false;
+
+  // Erratum bdm70: a PSB+ just before tracing begins may have a FUP.
+  if (read != Read::packet || packet.type != ppt_psbend || !next_is(ppt_tip_pge)) goal_ = address;
+  return true;
+}
+
+void Decoder::start_header() {
+  lost_ = phase_ == Phase::recover;
+  phase_ = Phase::header;
+  last_ip_ = {};
+  knows_last_ip_ = true;
+  calls_.clear();
+}
+
+bool Decoder::read_header() {
+  Packet packet;
+  if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
+  if (is_status(packet) || packet.type == ppt_ovf) return on_other(packet);
+  if (packet.type == ppt_fup) {
+    last_ip_.update(packet.payload.ip);
+    return false;
+  }
+  if (packet.type != ppt_psbend) reader_.unread(packet);
+
+  const bool knows_address = goal_ || !lost_ || !walks_code();
+  phase_ = has_flag(iptng_stream_psb_only) ? Phase::search
+           : knows_address                 ? Phase::read
+                                           : Phase::recover;
+  if (goal_) {
+    tracing_ = true;
+    overflowed_ = false;
+    walker_.jump(*goal_);
+  }
+  apply_context();
+  return yield(iptng_state_psb_evt | (goal_ ? hop_sample() : 0), goal_.value_or(0), 0);
+}
+
+}  // namespace iptng::stream

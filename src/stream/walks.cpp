@@ -1,0 +1,170 @@
+// Walking the code towards the instruction that uses a packet.
+#include "stream/decoder.hpp"
+
+namespace iptng::stream {
+namespace {
+
+constexpr bool on_one_side(uint64_t from, uint64_t to) { return (from ^ to) >> 63 == 0; }
+
+}  // namespace
+
+// One walk, with the counting, sampling and calls that every phase needs.
+[[gnu::always_inline]] inline Walker::Stop Decoder::walk(uint64_t until) {
+  const uint64_t allowance = sampler_.allowance(instructions_, clock_.now() + clock_instructions_);
+  const Walker::Stop stop = walker_.walk(until, allowance);
+  instructions_ += stop.count;
+  clock_instructions_ += stop.count;
+  time_instructions_ += stop.count;
+  if (stop.count == allowance) {
+    sampled_ = true;
+    sampler_.sampled(clock_.now() + clock_instructions_);
+  }
+  if (stop.op == iptng_op_ret) {
+    return_address_ = calls_.pop();
+  } else if (stop.op == iptng_op_call) {
+    // A call to the next address only reads the instruction pointer.
+    const uint64_t following = walker_.following();
+    if (stop.branch == iptng_branch_indirect || walker_.target() != following) {
+      calls_.push(following);
+    }
+  }
+  return stop;
+}
+
+// Yields the branch that the walker is on, unless the caller does without.
+[[gnu::always_inline]] inline bool Decoder::take_branch(uint64_t to) {
+  const uint64_t from = walker_.ip();
+  if (time_ < skip_until_ && !sampled_ && on_one_side(from, to) && from != 0) return false;
+  return yield_instruction(iptng_state_branch, from, to);
+}
+
+// Brent's algorithm, over the direct branches since the last that used a packet.
+inline bool Decoder::is_endless() {
+  const uint64_t ip = walker_.target();
+  if (idle_branches_ != 0 && ip == remembered_branch_) return true;
+  if (std::has_single_bit(++idle_branches_)) remembered_branch_ = ip;
+  return idle_branches_ > max_idle_branches;
+}
+
+// The walk has ended on something that needs no packet.
+[[gnu::always_inline]] inline bool Decoder::pass_on_the_way(const Walker::Stop& stop) {
+  if (stop.failed) return fail(walker_.error());
+  if (stop.branch == iptng_branch_none) {
+    yield_instruction(0, walker_.ip(), 0);
+    walker_.pass(false);
+    return true;
+  }
+  if (is_endless()) {
+    walker_.pass(true);
+    return fail(iptng_error_endless_loop);
+  }
+  const bool yielded = take_branch(walker_.target());
+  walker_.pass(true);
+  return yielded;
+}
+
+bool Decoder::walk_to_tnt() {
+  while (phase_ == Phase::to_tnt) {
+    const Walker::Stop stop = walk(0);
+    if (stop.branch != iptng_branch_conditional && stop.branch != iptng_branch_indirect) {
+      if (pass_on_the_way(stop)) return true;
+      continue;
+    }
+    idle_branches_ = 0;
+    const bool returns = stop.op == iptng_op_ret;
+    if (stop.branch == iptng_branch_indirect && !returns) {
+      phase_ = Phase::deferred_tip;
+      return false;
+    }
+    const bool taken = outcomes_.take();
+    if (returns && (!taken || return_address_ == 0 || params_.return_compression == 0)) {
+      return fail(iptng_error_mismatch);
+    }
+    reach_packet();
+    if (outcomes_.empty()) phase_ = Phase::read;
+
+    bool yielded = false;
+    if (returns) {
+      yielded = take_branch(return_address_);
+      walker_.jump(return_address_);
+    } else {
+      yielded =
+          taken ? take_branch(walker_.target()) : sampled_ && yield_instruction(0, walker_.ip(), 0);
+      walker_.pass(taken);
+    }
+    if (yielded) return true;
+  }
+  return false;
+}
+
+bool Decoder::take_deferred_tip() {
+  Packet packet;
+  if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
+  if (packet.type != ppt_tip || packet.payload.ip.ipc == pt_ipc_suppressed) {
+    reader_.unread(packet);
+    return fail(iptng_error_mismatch);
+  }
+  const uint64_t target = last_ip_.update(packet.payload.ip.ipc, packet.payload.ip.ip);
+  phase_ = Phase::to_tnt;
+  const bool yielded = take_branch(target);
+  walker_.jump(target);
+  return yielded;
+}
+
+bool Decoder::walk_to_tip() {
+  const Walker::Stop stop = walk(0);
+  if (stop.branch == iptng_branch_indirect) {
+    idle_branches_ = 0;
+    return take_tip();
+  }
+  if (stop.branch != iptng_branch_none && disables_ && params_.pgd_ip != nullptr &&
+      params_.pgd_ip(walker_.target(), params_.data) != 0) {
+    goal_ = walker_.target();
+    return take_tip();
+  }
+  if (stop.branch == iptng_branch_conditional) return fail(iptng_error_mismatch);
+  return pass_on_the_way(stop);
+}
+
+// The walker is on the branch that uses the TIP or TIP.PGD.
+bool Decoder::take_tip() {
+  if (!disables_ && goal_ && next_context_ == context_) {
+    phase_ = Phase::read;
+    reach_packet();
+    const bool yielded = take_branch(*goal_);
+    walker_.jump(*goal_);
+    return yielded;
+  }
+  const iptng_insn insn = walker_.instruction();
+  arrive(iptng_state_branch | (disables_ ? iptng_state_trace_end : 0), walker_.ip(), goal_);
+  state_.insn = insn;
+  if (disables_) stop_tracing();
+  return true;
+}
+
+// Also to the FUP of a PSB+.
+bool Decoder::walk_to_fup() {
+  const uint64_t goal = goal_.value_or(0);
+  const Walker::Stop stop = walk(goal);
+  const bool binds_to_branch = stop.branch == iptng_branch_indirect &&
+                               has_flag(iptng_stream_fup_with_nlip) && walker_.following() == goal;
+  if (!stop.arrived && !binds_to_branch) {
+    if (stop.branch != iptng_branch_conditional && stop.branch != iptng_branch_indirect) {
+      return pass_on_the_way(stop);
+    }
+    return fail(iptng_error_mismatch);
+  }
+  idle_branches_ = 0;
+  if (phase_ == Phase::to_header) {
+    start_header();
+    return false;
+  }
+  if (!pending_.lone_fup) {
+    phase_ = Phase::after_fup;
+    return false;
+  }
+  phase_ = Phase::read;
+  return yield_pending();
+}
+
+}  // namespace iptng::stream
