@@ -160,7 +160,7 @@ struct iptng_perf_sample {
   int32_t cpu;
   int32_t pid;
   int32_t tid;
-  uint32_t reserved;
+  uint32_t repeated;   /**< Non-zero for code missing in a file that perf has stopped reporting. */
   uint64_t time;       /**< In nanoseconds, as perf prints it. 0 if unknown. */
   uint64_t generation; /**< While it stays the same, so do pid, tid, comm and the mappings. */
   const char* comm;    /**< Never NULL. A thread without a name is ":TID", as in perf. */
