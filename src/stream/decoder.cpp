@@ -86,7 +86,7 @@ bool Decoder::fail(iptng_error error) {
   switch (error) {
     case iptng_error_bad_packet:
       clock_.lose_crystal();
-      phase_ = Phase::read;
+      if (phase_ != Phase::recover) phase_ = Phase::read;
       break;
     case iptng_error_overflow: phase_ = Phase::read; break;
     case iptng_error_internal: phase_ = Phase::search; break;

@@ -151,7 +151,6 @@ class Decoder {
   bool knows_last_ip_ = false;
   bool tracing_ = false;
   bool overflowed_ = false;
-  bool lost_ = false;  // The address was unknown when the PSB+ began.
   uint32_t tx_flags_ = 0;
   uint64_t mtc_sampled_at_ = 0;  // An instruction count.
   Context context_;

@@ -93,13 +93,13 @@ bool Decoder::on_fup(uint64_t address) {
     tracing_ = true;
     return arrive(begins | hop_sample(), 0, address);
   }
-  if (walks_code()) {
+  if (walks_code() && tracing_) {
     goal_ = address;
     phase_ = Phase::to_fup;
     return false;
   }
   walker_.jump(address);
-  if (params_.branch_enable == 0) return yield_pending();
+  if (params_.branch_enable == 0 || !tracing_) return yield_pending();
   sampled_ = hop_sample() != 0;
   if (pending_.lone_fup) return yield_pending();
   phase_ = Phase::after_fup;
@@ -146,8 +146,8 @@ bool Decoder::recover() {
   if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
   if (!has_address_field(packet)) return on_other(packet);
   pending_ = {};
-  tracing_ = packet.type != ppt_tip_pgd;
-  if (!tracing_) stop_tracing();
+  if (packet.type == ppt_tip_pge) tracing_ = true;
+  if (packet.type == ppt_tip_pgd) stop_tracing();
   const Address address = address_in(packet);
   if (!address) return false;
   const uint32_t types = packet.type == ppt_tip_pge   ? begins
@@ -162,7 +162,9 @@ bool Decoder::on_psb(const Packet& psb) {
   if (!scan_header()) return on_unreadable(Read::boundary);
   reader_.input().move_to(reader_.input().begin() + psb.size);
   state_.psb_offset = offset;
-  if (goal_ && phase_ == Phase::read && tracing_ && walks_code()) {
+  last_ip_ = {};
+  knows_last_ip_ = true;
+  if (goal_ && phase_ == Phase::read && walks_code()) {
     phase_ = Phase::to_header;
   } else {
     start_header();
@@ -191,10 +193,7 @@ bool Decoder::scan_header() {
 }
 
 void Decoder::start_header() {
-  lost_ = phase_ == Phase::recover;
   phase_ = Phase::header;
-  last_ip_ = {};
-  knows_last_ip_ = true;
   calls_.clear();
 }
 
@@ -208,10 +207,7 @@ bool Decoder::read_header() {
   }
   if (packet.type != ppt_psbend) reader_.unread(packet);
 
-  const bool knows_address = goal_ || !lost_ || !walks_code();
-  phase_ = has_flag(iptng_stream_psb_only) ? Phase::search
-           : knows_address                 ? Phase::read
-                                           : Phase::recover;
+  phase_ = has_flag(iptng_stream_psb_only) ? Phase::search : Phase::read;
   if (goal_) {
     tracing_ = true;
     overflowed_ = false;
