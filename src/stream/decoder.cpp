@@ -17,6 +17,7 @@ bool Decoder::step() {
     case Phase::header: return read_header();
     case Phase::recover: return recover();
     case Phase::read: return read();
+    case Phase::hopped: return sample_address();
     case Phase::to_tnt: return walk_to_tnt();
     case Phase::deferred_tip: return take_deferred_tip();
     case Phase::to_tip: return walk_to_tip();
@@ -48,8 +49,9 @@ bool Decoder::yield(uint32_t types, uint64_t from, uint64_t to, uint32_t flags) 
   }
   if (context_.iflag) flags |= iptng_flag_iflag | iptng_flag_to_iflag;
   if (context_.guest) flags |= iptng_flag_guest | iptng_flag_to_guest;
+  if (context_.in_tx) flags |= iptng_flag_in_tx;
   state_.types = types;
-  state_.flags = flags | tx_flags_;
+  state_.flags = flags;
   state_.from_ip = from;
   state_.to_ip = to;
   state_.timestamp = time_;
@@ -78,30 +80,29 @@ bool Decoder::arrive(uint32_t types, uint64_t from, Address to, uint32_t flags) 
   if (next_context_.guest) state_.flags |= iptng_flag_to_guest;
   walker_.jump(to.value_or(walker_.ip()));
   apply_context();
+  if (to && tracing_ && hops()) phase_ = Phase::hopped;
   return true;
 }
 
 // iptng_error_none stands for missing code that is not to be reported.
 bool Decoder::fail(iptng_error error) {
-  switch (error) {
-    case iptng_error_bad_packet:
-      clock_.lose_crystal();
-      if (phase_ != Phase::recover) phase_ = Phase::read;
-      break;
-    case iptng_error_overflow: phase_ = Phase::read; break;
-    case iptng_error_internal: phase_ = Phase::search; break;
-    case iptng_error_mismatch:
-    case iptng_error_endless_loop: phase_ = Phase::recover; break;
-    default: knows_last_ip_ = false; phase_ = Phase::recover;
+  const bool lacks_code = error == iptng_error_none || error == iptng_error_no_code;
+  if (error == iptng_error_bad_packet) {
+    clock_.lose_crystal();
+    if (phase_ != Phase::recover) phase_ = Phase::read;
+  } else {
+    wants_full_address_ = lacks_code;
+    phase_ = error == iptng_error_overflow   ? Phase::read
+             : error == iptng_error_internal ? Phase::search
+                                             : Phase::recover;
   }
   sampled_ = false;
-  outcomes_ = {};
   pending_ = {};
-  idle_branches_ = 0;
-  if (error == iptng_error_none) return false;
-  yield(0, walker_.ip(), 0);
+  idle_ = {};
+  if (error != iptng_error_none) yield(0, walker_.ip(), 0);
   state_.error = error;
-  return true;
+  if (lacks_code || error == iptng_error_overflow) walker_.jump(0);
+  return error != iptng_error_none;
 }
 
 bool Decoder::on_unreadable(Read read) {

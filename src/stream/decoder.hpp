@@ -7,6 +7,7 @@
 //
 //   search ─ header ─┬─ read ─┬─ to_tnt ── deferred_tip
 //                    │        ├─ to_tip
+//                    │        ├─ hopped
 //                    │        ├─ to_fup ── after_fup
 //                    │        └─ to_header ── header
 //                    └─ recover
@@ -20,6 +21,7 @@
 #include "packet/last_ip.hpp"
 #include "stream/call_stack.hpp"
 #include "stream/clock.hpp"
+#include "stream/idle_branches.hpp"
 #include "stream/sampler.hpp"
 #include "stream/walker.hpp"
 
@@ -27,8 +29,7 @@ namespace iptng::stream {
 
 class Decoder {
  public:
-  static constexpr uint64_t max_idle_branches = 100'000;  // In a row, that use no packet.
-  static constexpr size_t max_event_data = 64;            // EVD packets for one CFE.
+  static constexpr size_t max_event_data = 64;  // EVD packets for one CFE.
 
   // `params` are valid. Their image is not read.
   explicit Decoder(const iptng_stream_params& params)
@@ -49,6 +50,7 @@ class Decoder {
     header,        // Inside a PSB+.
     recover,       // The address is unknown.
     read,          // No packet is waiting for code.
+    hopped,        // An address was reached without a walk, and may be a sample.
     to_tnt,        // Walking to the branch that uses the next outcome.
     deferred_tip,  // Standing on an indirect branch, with outcomes left.
     to_tip,        // Walking to the branch that uses a TIP or TIP.PGD.
@@ -65,13 +67,14 @@ class Decoder {
     pt_exec_mode mode = ptem_64bit;
     bool guest = false;
     bool iflag = false;
+    bool in_tx = false;
     bool operator==(const Context&) const = default;
   };
 
   // Events that wait for a FUP.
   struct Pending {
     uint32_t types = 0;
-    uint32_t tx_flags = 0;
+    bool aborts = false;
     bool lone_fup = false;  // No TIP will follow it.
   };
 
@@ -80,8 +83,8 @@ class Decoder {
   [[nodiscard]] bool walks_code() const { return params_.branch_enable != 0 && !hops(); }
 
   // Without a walk, every address stands in for a sampled instruction.
-  [[nodiscard]] uint32_t hop_sample() const {
-    return hops() && params_.period_type != iptng_period_none ? iptng_state_instruction : 0;
+  [[nodiscard]] bool samples_addresses() const {
+    return hops() && params_.period_type != iptng_period_none;
   }
 
   // decoder.cpp
@@ -106,7 +109,6 @@ class Decoder {
   bool pass_on_the_way(const Walker::Stop& stop);
   bool take_branch(uint64_t to);
   bool take_tip();
-  [[nodiscard]] bool is_endless();
 
   // packets.cpp
   bool search();
@@ -116,11 +118,11 @@ class Decoder {
   bool on_address(pt_packet_type type, Address address);
   bool on_fup(uint64_t address);
   bool hop(pt_packet_type type, Address address);
+  bool sample_address();
   bool on_psb(const Packet& psb);
   bool scan_header();
   void start_header();
   bool read_header();
-  Address address_in(const Packet& packet);
   void stop_tracing();
 
   // events.cpp
@@ -144,14 +146,13 @@ class Decoder {
   uint64_t clock_instructions_ = 0;  // Since the clock was set.
   uint64_t time_ = 0;                // Those two as of the last packet reached.
   uint64_t time_instructions_ = 0;
-  uint64_t idle_branches_ = 0;
-  uint64_t remembered_branch_ = 0;
+  IdleBranches idle_;
 
   LastIp last_ip_;
-  bool knows_last_ip_ = false;
+  bool wants_full_address_ = false;  // To recover. It is how perf gets out of missing code.
   bool tracing_ = false;
   bool overflowed_ = false;
-  uint32_t tx_flags_ = 0;
+  bool lost_ = false;            // The PSB+ began during recovery.
   uint64_t mtc_sampled_at_ = 0;  // An instruction count.
   Context context_;
   Context next_context_;

@@ -73,15 +73,10 @@ bool Decoder::on_mode(const pt_packet_mode& mode) {
     if (!has_fup) return false;
     return on_event(next_context_.iflag != context_.iflag ? iptng_state_iflag_chg : 0, true);
   }
-  const uint32_t inside = mode.bits.tsx.intx ? iptng_flag_in_tx : 0;
-  if (!has_fup || !tracing_) {
-    tx_flags_ = inside;
-    return false;
-  }
-  pending_.types |= iptng_state_transaction;
-  pending_.tx_flags = mode.bits.tsx.abrt ? uint32_t{iptng_flag_abort_tx} : inside;
-  pending_.lone_fup = !mode.bits.tsx.abrt;
-  return false;
+  next_context_.in_tx = mode.bits.tsx.intx != 0;
+  if (!has_fup || !tracing_) return false;
+  pending_.aborts = mode.bits.tsx.abrt != 0;
+  return on_event(iptng_state_transaction, true);
 }
 
 bool Decoder::on_pebs(const PebsPacket& packet) {
@@ -104,30 +99,27 @@ bool Decoder::on_pebs(const PebsPacket& packet) {
 bool Decoder::on_overflow() {
   tracing_ = pebs_open_ = false;
   overflowed_ = true;
-  tx_flags_ = 0;
+  context_.in_tx = next_context_.in_tx = false;
   clock_instructions_ = event_data_count_ = 0;
-  fail(iptng_error_overflow);
-  walker_.jump(0);
-  return true;
+  return fail(iptng_error_overflow);
 }
 
 bool Decoder::on_event(uint32_t type, bool has_fup) {
   if (!has_fup) return yield(type, walker_.ip(), 0);
   pending_.types |= type;
-  pending_.lone_fup = (pending_.tx_flags & iptng_flag_abort_tx) == 0;
+  pending_.lone_fup = !pending_.aborts;
   return false;
 }
 
 // The walker is at the address of a FUP that no TIP follows.
 bool Decoder::yield_pending() {
   const Pending pending = std::exchange(pending_, {});
-  if ((pending.types & iptng_state_transaction) != 0) tx_flags_ = pending.tx_flags;
+  if ((pending.types & iptng_state_transaction) != 0) context_.in_tx = next_context_.in_tx;
   if (pending.types == 0 && !sampled_) {
     apply_context();
     return false;
   }
-  arrive(pending.types, walker_.ip(), std::nullopt, iptng_flag_fup_ip);
-  return true;
+  return arrive(pending.types, walker_.ip(), std::nullopt, iptng_flag_fup_ip);
 }
 
 }  // namespace iptng::stream

@@ -30,16 +30,6 @@ bool has_address_field(const Packet& packet) {
 
 }  // namespace
 
-// Nothing if it is suppressed, or compressed against an address that has been forgotten.
-inline Decoder::Address Decoder::address_in(const Packet& packet) {
-  const pt_packet_ip& ip = packet.payload.ip;
-  if (!knows_last_ip_) {
-    if (ip.ipc != pt_ipc_sext_48 && ip.ipc != pt_ipc_full) return std::nullopt;
-    knows_last_ip_ = true;
-  }
-  return last_ip_.update(ip);
-}
-
 void Decoder::stop_tracing() {
   tracing_ = false;
   sampler_.pause();
@@ -50,10 +40,11 @@ bool Decoder::search() {
   walker_.jump(0);
   overflowed_ = pebs_open_ = false;
   pending_ = {};
-  tx_flags_ = 0;
-  if (!reader_.find_psb()) return on_unreadable(Read::boundary);
-  phase_ = Phase::recover;
-  return false;
+  context_.in_tx = next_context_.in_tx = false;
+  Packet psb;
+  if (!reader_.find_psb() || reader_.next(psb) != Read::packet)
+    return on_unreadable(Read::boundary);
+  return on_psb(psb);
 }
 
 bool Decoder::read() {
@@ -65,7 +56,7 @@ bool Decoder::read() {
       phase_ = Phase::to_tnt;
     } else if (!has_address_field(packet)) {
       if (on_other(packet)) return true;
-    } else if (on_address(packet.type, address_in(packet))) {
+    } else if (on_address(packet.type, last_ip_.update(packet.payload.ip))) {
       return true;
     }
   }
@@ -79,7 +70,7 @@ inline bool Decoder::on_address(pt_packet_type type, Address address) {
   if (type == ppt_tip_pge) {
     tracing_ = true;
     overflowed_ = false;
-    return address && arrive(begins | hop_sample(), 0, address);
+    return address && arrive(begins, 0, address);
   }
   if (!walks_code()) return hop(type, address);
   goal_ = address;
@@ -91,7 +82,7 @@ inline bool Decoder::on_address(pt_packet_type type, Address address) {
 bool Decoder::on_fup(uint64_t address) {
   if (params_.branch_enable != 0 && std::exchange(overflowed_, false)) {
     tracing_ = true;
-    return arrive(begins | hop_sample(), 0, address);
+    return arrive(begins, 0, address);
   }
   if (walks_code() && tracing_) {
     goal_ = address;
@@ -99,11 +90,12 @@ bool Decoder::on_fup(uint64_t address) {
     return false;
   }
   walker_.jump(address);
-  if (params_.branch_enable == 0 || !tracing_) return yield_pending();
-  sampled_ = hop_sample() != 0;
-  if (pending_.lone_fup) return yield_pending();
-  phase_ = Phase::after_fup;
-  return sampled_ && yield(0, address, 0);
+  if (params_.branch_enable != 0 && tracing_ && !pending_.lone_fup) {
+    phase_ = Phase::after_fup;
+    return false;
+  }
+  sampled_ = samples_addresses();
+  return yield_pending();
 }
 
 // A TIP or TIP.PGD that no code is walked to.
@@ -115,7 +107,12 @@ bool Decoder::hop(pt_packet_type type, Address address) {
   if (!address) return false;
   walker_.jump(*address);
   apply_context();
-  return hop_sample() != 0 && yield(iptng_state_instruction, *address, 0);
+  return sample_address();
+}
+
+bool Decoder::sample_address() {
+  phase_ = Phase::read;
+  return samples_addresses() && yield(iptng_state_instruction, walker_.ip(), 0);
 }
 
 bool Decoder::read_after_fup() {
@@ -127,17 +124,18 @@ bool Decoder::read_after_fup() {
     return fail(iptng_error_mismatch);
   }
   const Pending pending = std::exchange(pending_, {});
-  const bool aborts = (pending.tx_flags & iptng_flag_abort_tx) != 0;
-  if (aborts) tx_flags_ = 0;
+  if (pending.aborts) context_.in_tx = next_context_.in_tx = false;
+  sampled_ = sampled_ || samples_addresses();
   const uint32_t types = iptng_state_branch | pending.types;
-  const uint32_t flags = aborts ? iptng_flag_abort_tx : iptng_flag_async;
-  const Address address = address_in(packet);
+  const uint32_t flags = pending.aborts ? iptng_flag_abort_tx : iptng_flag_async;
+  const Address address = last_ip_.update(packet.payload.ip);
   if (packet.type == ppt_tip_pge) {
     tracing_ = true;
     return arrive(types | begins, 0, address, flags);
   }
   if (packet.type == ppt_tip_pgd) stop_tracing();
-  return arrive(packet.type == ppt_tip ? types : types | ends, walker_.ip(), address, flags);
+  return arrive(packet.type == ppt_tip && address ? types : types | ends, walker_.ip(), address,
+                flags);
 }
 
 // Drops what needs code, up to the next packet that says where execution is.
@@ -146,10 +144,13 @@ bool Decoder::recover() {
   if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
   if (!has_address_field(packet)) return on_other(packet);
   pending_ = {};
-  if (packet.type == ppt_tip_pge) tracing_ = true;
+  if (packet.type == ppt_tip_pge || packet.type == ppt_tip) tracing_ = true;
   if (packet.type == ppt_tip_pgd) stop_tracing();
-  const Address address = address_in(packet);
-  if (!address) return false;
+  const Address address = last_ip_.update(packet.payload.ip);
+  const unsigned compression = packet.payload.ip.ipc;
+  const bool is_full = compression == pt_ipc_sext_48 || compression == pt_ipc_full;
+  if (!address || (wants_full_address_ && !is_full)) return false;
+  overflowed_ = false;
   const uint32_t types = packet.type == ppt_tip_pge   ? begins
                          : packet.type == ppt_tip_pgd ? ends
                                                       : uint32_t{iptng_state_branch};
@@ -163,7 +164,6 @@ bool Decoder::on_psb(const Packet& psb) {
   reader_.input().move_to(reader_.input().begin() + psb.size);
   state_.psb_offset = offset;
   last_ip_ = {};
-  knows_last_ip_ = true;
   if (goal_ && phase_ == Phase::read && walks_code()) {
     phase_ = Phase::to_header;
   } else {
@@ -188,11 +188,13 @@ bool Decoder::scan_header() {
   if (!next_is(ppt_psbend) && read == Read::boundary) return false;
 
   // Erratum bdm70: a PSB+ just before tracing begins may have a FUP.
-  if (read != Read::packet || packet.type != ppt_psbend || !next_is(ppt_tip_pge)) goal_ = address;
+  const bool is_complete = read == Read::packet && packet.type == ppt_psbend;
+  if (!is_complete || hops() || !next_is(ppt_tip_pge)) goal_ = address;
   return true;
 }
 
 void Decoder::start_header() {
+  lost_ = phase_ == Phase::recover;
   phase_ = Phase::header;
   calls_.clear();
 }
@@ -207,14 +209,16 @@ bool Decoder::read_header() {
   }
   if (packet.type != ppt_psbend) reader_.unread(packet);
 
-  phase_ = has_flag(iptng_stream_psb_only) ? Phase::search : Phase::read;
+  phase_ = lost_ && !goal_ ? Phase::recover : Phase::read;
+  if (has_flag(iptng_stream_psb_only)) phase_ = Phase::search;
   if (goal_) {
     tracing_ = true;
     overflowed_ = false;
     walker_.jump(*goal_);
   }
   apply_context();
-  return yield(iptng_state_psb_evt | (goal_ ? hop_sample() : 0), goal_.value_or(0), 0);
+  sampled_ = sampled_ || (goal_ && samples_addresses());
+  return yield(iptng_state_psb_evt, goal_.value_or(0), 0);
 }
 
 }  // namespace iptng::stream

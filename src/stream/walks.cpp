@@ -38,14 +38,6 @@ constexpr bool on_one_side(uint64_t from, uint64_t to) { return (from ^ to) >> 6
   return yield_instruction(iptng_state_branch, from, to);
 }
 
-// Brent's algorithm, over the direct branches since the last that used a packet.
-inline bool Decoder::is_endless() {
-  const uint64_t ip = walker_.target();
-  if (idle_branches_ != 0 && ip == remembered_branch_) return true;
-  if (std::has_single_bit(++idle_branches_)) remembered_branch_ = ip;
-  return idle_branches_ > max_idle_branches;
-}
-
 // The walk has ended on something that needs no packet.
 [[gnu::always_inline]] inline bool Decoder::pass_on_the_way(const Walker::Stop& stop) {
   if (stop.failed) return fail(walker_.error());
@@ -54,7 +46,7 @@ inline bool Decoder::is_endless() {
     walker_.pass(false);
     return true;
   }
-  if (is_endless()) {
+  if (idle_.is_endless_with(walker_.target())) {
     walker_.pass(true);
     return fail(iptng_error_endless_loop);
   }
@@ -70,7 +62,7 @@ bool Decoder::walk_to_tnt() {
       if (pass_on_the_way(stop)) return true;
       continue;
     }
-    idle_branches_ = 0;
+    idle_ = {};
     const bool returns = stop.op == iptng_op_ret;
     if (stop.branch == iptng_branch_indirect && !returns) {
       phase_ = Phase::deferred_tip;
@@ -114,7 +106,7 @@ bool Decoder::take_deferred_tip() {
 bool Decoder::walk_to_tip() {
   const Walker::Stop stop = walk(0);
   if (stop.branch == iptng_branch_indirect) {
-    idle_branches_ = 0;
+    idle_ = {};
     return take_tip();
   }
   if (stop.branch != iptng_branch_none && disables_ && params_.pgd_ip != nullptr &&
@@ -154,7 +146,7 @@ bool Decoder::walk_to_fup() {
     }
     return fail(iptng_error_mismatch);
   }
-  idle_branches_ = 0;
+  idle_ = {};
   if (phase_ == Phase::to_header) {
     start_header();
     return false;
