@@ -1,7 +1,8 @@
 # Tests are many and run once, so they are not worth optimising.
 add_compile_options(-O0)
 
-add_library(iptng_test_support STATIC support/process.cpp support/scratch.cpp support/text.cpp support/trace.cpp)
+add_library(iptng_test_support STATIC
+  support/process.cpp support/scratch.cpp support/simulation.cpp support/text.cpp support/trace.cpp)
 target_include_directories(iptng_test_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
 
@@ -31,6 +32,7 @@ add_subdirectory(event)
 add_subdirectory(image)
 add_subdirectory(buffer)
 add_subdirectory(flow)
+add_subdirectory(stream)
 add_subdirectory(compat)
 
 if(IPTNG_BUILD_SIDEBAND)

@@ -1,4 +1,5 @@
-/* Code that is not in a file, for JITs, emulators and patched kernels. See iptng-image(7).
+/* Code that is not in a file, for JITs, emulators and patched kernels. See
+ * iptng_image_add_memory(3).
  *
  * These work on any pt_image, and so with every decoder. Each returns 0, or a negated
  * pt_error_code and then changes nothing.

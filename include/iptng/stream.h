@@ -209,7 +209,7 @@ extern pt_export int iptng_stream_set_image(struct iptng_stream* stream, struct 
 
 /** Leaves out plain branches whose timestamp is below `until`, which makes sampling several times
  * faster. UINT64_MAX leaves out all, and 0 none. A branch is plain if its state has no other type,
- * is not asynchronous, does not come from address 0, and stays on its side of address 2^63.
+ * is not asynchronous, does not come from address 0 or cross 2^63, and changes no mode or space.
  * Returns 0 or -pte_invalid. */
 extern pt_export int iptng_stream_skip_branches(struct iptng_stream* stream, uint64_t until);
 

@@ -6,8 +6,8 @@
 #include "flow/block_decoder.hpp"
 #include "flow/insn_decoder.hpp"
 #include "image/section_cache.hpp"
-#include "simulation.hpp"
 #include "support/catch.hpp"
+#include "support/simulation.hpp"
 
 namespace iptng::test {
 namespace {
@@ -45,7 +45,8 @@ class Scenario {
   Scenario(unsigned seed, bool damaged)
       : random_(seed),
         program_(random_, 20 + random_() % 300),
-        recording_(record(program_, random_, 1500, damaged && seed % 4 < 2)),
+        recording_(record(program_, random_, 1500,
+                          damaged && seed % 4 < 2 ? Manner::erratic : Manner::free)),
         trace_(recording_.trace.bytes()) {
     if (damaged) {
       for (auto i = random_() % 4; i != 0; --i) damage(program_.bytes);

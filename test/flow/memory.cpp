@@ -8,8 +8,8 @@
 
 #include "code/navigator.hpp"
 #include "session.hpp"
-#include "simulation.hpp"
 #include "support/catch.hpp"
+#include "support/simulation.hpp"
 
 namespace iptng::test {
 namespace {

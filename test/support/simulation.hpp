@@ -39,9 +39,15 @@ struct Recording {
   std::vector<uint64_t> path;
 };
 
+enum class Manner {
+  free,
+  for_perf,  // Nothing comes between a TNT and the TIPs deferred behind it.
+  erratic,   // There are also packets of every kind that do not belong to the path.
+};
+
 // Takes each choice that hardware has: deferred TIPs, long TNTs, compressed addresses and returns,
-// padding, timing, headers, interrupts, transactions and filtering. An `erratic` recording also has
-// packets of every kind that do not belong to its path.
-Recording record(const Program& program, std::mt19937& random, size_t steps, bool erratic = false);
+// padding, timing, headers, interrupts, transactions and filtering.
+Recording record(const Program& program, std::mt19937& random, size_t steps,
+                 Manner manner = Manner::free);
 
 }  // namespace iptng::test

@@ -1,4 +1,4 @@
-#include "simulation.hpp"
+#include "support/simulation.hpp"
 
 #include <algorithm>
 #include <array>
@@ -35,8 +35,8 @@ constexpr std::array<Form, 16> forms = {{
 
 class Recorder {
  public:
-  Recorder(const Program& program, std::mt19937& random, bool erratic)
-      : code_(program.instructions), random_(random), erratic_(erratic) {}
+  Recorder(const Program& program, std::mt19937& random, Manner manner)
+      : code_(program.instructions), random_(random), manner_(manner) {}
 
   Recording run(size_t steps) {
     header();
@@ -66,7 +66,7 @@ class Recorder {
     pt_ip_compression form = address >> 47 == 0 && one_in(2) ? pt_ipc_sext_48 : pt_ipc_update_48;
     if (changed >> 32 == 0)
       form = changed >> 16 == 0 && !one_in(4) ? pt_ipc_update_16 : pt_ipc_update_32;
-    filler();
+    if (deferred_.empty() || manner_ != Manner::for_perf) filler();
     out_.trace.packet({type, 0, {.ip = {one_in(20) ? pt_ipc_full : form, address}}});
     last_ip_ = address;
   }
@@ -119,8 +119,9 @@ class Recorder {
   }
 
   void maybe_interrupt() {
-    if (erratic_ && one_in(60)) stray_packets();
-    if (one_in(erratic_ ? 100 : 300)) header();
+    const bool erratic = manner_ == Manner::erratic;
+    if (erratic && one_in(60)) stray_packets();
+    if (one_in(erratic ? 100 : 300)) header();
     if (one_in(300)) {
       flush().tsx(one_in(2));
       ip_packet(ppt_fup, ip());
@@ -183,7 +184,7 @@ class Recorder {
 
   const std::vector<Program::Instruction>& code_;
   std::mt19937& random_;
-  bool erratic_;
+  Manner manner_;
   Recording out_;
   size_t at_ = 0;
   uint64_t last_ip_ = 0;
@@ -213,8 +214,8 @@ Program::Program(std::mt19937& random, size_t count) {
   }
 }
 
-Recording record(const Program& program, std::mt19937& random, size_t steps, bool erratic) {
-  return Recorder(program, random, erratic).run(steps);
+Recording record(const Program& program, std::mt19937& random, size_t steps, Manner manner) {
+  return Recorder(program, random, manner).run(steps);
 }
 
 }  // namespace iptng::test

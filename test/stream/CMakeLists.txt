@@ -1,0 +1,1 @@
+iptng_test(stream SOURCES properties.cpp rules.cpp states.cpp)
