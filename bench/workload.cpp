@@ -1,6 +1,7 @@
 #include "workload.hpp"
 
 #include <dlfcn.h>
+#include <iptng/image.h>
 
 #include <algorithm>
 #include <array>
@@ -21,6 +22,8 @@ void* Library::find(const char* name) const {
   if (function == nullptr) tools::fail("{}", dlerror());
   return function;
 }
+
+bool Library::has(const char* name) const { return dlsym(handle_, name) != nullptr; }
 
 namespace {
 
@@ -174,6 +177,17 @@ Tally from_callback(const Library& library, const Input& input) {
   return tally;
 }
 
+// Intel's library has no stable callbacks, and gets a plain one.
+Tally from_stable_callback(const Library& library, const Input& input) {
+  if (!library.has("iptng_image_set_stable_callback")) return from_callback(library, input);
+  const auto fill = [&](pt_image* image) {
+    CALL(iptng_image_set_stable_callback)(image, read_code, const_cast<Input*>(&input));
+  };
+  Tally tally;
+  instructions_of(library).decode(input.config, tally, fill, [](auto*) {});
+  return tally;
+}
+
 // As LLDB does: a new decoder and callback image for each PSB, and the offset of each instruction.
 Tally by_segment(const Library& library, const Input& input) {
   const auto flow = instructions_of(library);
@@ -194,9 +208,10 @@ Tally by_segment(const Library& library, const Input& input) {
 }  // namespace
 
 std::span<const Workload> workloads() {
-  static constexpr std::array<Workload, 7> all = {{
+  static constexpr std::array<Workload, 8> all = {{
       {"instructions", true, from_sections<instructions_of>},
       {"callback", true, from_callback},
+      {"stable", true, from_stable_callback},
       {"segments", true, by_segment},
       {"blocks", true, from_sections<blocks_of>},
       {"queries", false, queries},

@@ -16,6 +16,7 @@ class Library {
  public:
   explicit Library(const std::string& path);
   [[nodiscard]] void* find(const char* name) const;
+  [[nodiscard]] bool has(const char* name) const;
 
  private:
   void* handle_;

@@ -42,7 +42,7 @@ TEST_CASE("a section in memory is a copy, and cuts older ones") {
   REQUIRE(iptng_image_add_memory(session.image(), patch.data(), 2, nullptr, 0x1001, 0) == 0);
   patch = {};
   CHECK(pt_image_remove_by_filename(session.image(), "", nullptr) == 0);
-  CHECK(session.decode() == "1000 1001 1003 1004 disabled(-).");
+  CHECK(session.decode() == "1000 1001 1003 1004 disabled(-)");
 }
 
 TEST_CASE("changed code is seen once it is invalidated") {
@@ -64,12 +64,12 @@ TEST_CASE("changed code is seen once it is invalidated") {
       {0x1001, 0, "1000 1001 1002"},
   }));
   session.on_event = [&, first = first, size = size](const pt_event& event) {
-    if (event.type != ptev_enabled) return;
+    if (event.type != ptev_enabled || event.status_update) return;
     target.bytes[1] = 0xc3;
     CHECK(iptng_image_invalidate(session.image(), first, size, nullptr) == 0);
   };
   CHECK(session.decode() ==
-        "1000 1001 1002 disabled(-) enabled(1000) " + second_time + " disabled(-).");
+        "1000 1001 1002 disabled(-) enabled(1000) " + second_time + " disabled(-)");
 }
 
 TEST_CASE("a stable callback gives each address once, and the results of a plain one") {
@@ -103,7 +103,7 @@ TEST_CASE("a stable callback is asked again in another address space, and after 
   CHECK(session.decode() == "@1000 !nomap");
   target.bytes = hex("90 90 c3");
   CHECK(session.go_on() ==
-        "1000 1001 1002 disabled(-) paging(7000) enabled(1000) 1000 1001 disabled(-).");
+        "1000 1001 1002 disabled(-) paging(7000) enabled(1000) 1000 1001 disabled(-)");
   CHECK(target.times_given[0x1002] == 1);
 }
 
