@@ -3,7 +3,7 @@ add_library(iptng_compat OBJECT
 target_link_libraries(iptng_compat PRIVATE iptng_flow)
 target_compile_options(iptng_compat PRIVATE ${iptng_tuning})
 
-set(objects compat api packet x86 image buffer event code flow stream)
+set(objects compat api packet x86 image buffer event code flow stream bulk)
 list(TRANSFORM objects REPLACE "(.+)" "$<TARGET_OBJECTS:iptng_\\1>")
 
 add_library(ipt SHARED ${objects})

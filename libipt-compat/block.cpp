@@ -1,3 +1,5 @@
+#include <iptng/bulk.h>
+
 #include "flow/block_decoder.hpp"
 #include "flow_handle.hpp"
 
@@ -66,6 +68,27 @@ int pt_blk_asid(const pt_block_decoder* decoder, pt_asid* asid, size_t size) {
 
 int pt_blk_next(pt_block_decoder* decoder, pt_block* block, size_t size) {
   return compat::next(decoder, block, size);
+}
+
+// This one of our own calls is here because the handle is.
+int iptng_blk_next_batch(pt_block_decoder* decoder, pt_block* blocks, size_t capacity, size_t size,
+                         size_t* count) {
+  if (decoder == nullptr || blocks == nullptr || size == 0 || count == nullptr) return -pte_invalid;
+  auto* const bytes = reinterpret_cast<char*>(blocks);
+  size_t filled = 0;
+  int status = 0;
+  while (status == 0 && filled < capacity) {
+    pt_block other_size;
+    pt_block& block = size == sizeof(pt_block) ? blocks[filled] : other_size;
+    status = decoder->core.next(block);
+    if (size != sizeof(pt_block)) {
+      compat::store_and_zero_excess(block, reinterpret_cast<pt_block*>(bytes + filled * size),
+                                    size);
+    }
+    if (block.ninsn != 0) ++filled;
+  }
+  *count = filled;
+  return status;
 }
 
 int pt_blk_event(pt_block_decoder* decoder, pt_event* event, size_t size) {

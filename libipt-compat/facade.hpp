@@ -8,12 +8,10 @@
 #include <new>
 #include <optional>
 
+#include "api/config.hpp"
 #include "event/event_decoder.hpp"
 
 namespace iptng::compat {
-
-// A whole copy of a caller's configuration, or nothing if it is refused.
-std::optional<pt_config> read_config(const pt_config* config);
 
 // Most decoders keep their flags to themselves.
 inline pt_config without_flags(pt_config config) {

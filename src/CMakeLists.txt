@@ -7,6 +7,7 @@ add_subdirectory(event)
 add_subdirectory(code)
 add_subdirectory(flow)
 add_subdirectory(stream)
+add_subdirectory(bulk)
 add_subdirectory(api)
 
 if(IPTNG_BUILD_SIDEBAND)

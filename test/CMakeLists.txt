@@ -33,6 +33,7 @@ add_subdirectory(image)
 add_subdirectory(buffer)
 add_subdirectory(flow)
 add_subdirectory(stream)
+add_subdirectory(bulk)
 add_subdirectory(compat)
 
 if(IPTNG_BUILD_SIDEBAND)

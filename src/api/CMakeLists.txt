@@ -1,3 +1,3 @@
 iptng_module(api
-  SOURCES image.cpp stream.cpp trace_buffer.cpp
-  USES buffer stream)
+  SOURCES bulk.cpp config.cpp image.cpp stream.cpp trace_buffer.cpp
+  USES buffer bulk stream)

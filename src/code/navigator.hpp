@@ -78,6 +78,7 @@ class Navigator {
   [[nodiscard]] RunShape shape() const { return shape_; }
   Memory& memory() { return memory_; }
   ReturnStack& returns() { return returns_; }
+  [[nodiscard]] const ReturnStack& returns() const { return returns_; }
 
  private:
   // Enough to go back and forth between a program and one library, whatever the limit.

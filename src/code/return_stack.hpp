@@ -11,6 +11,8 @@ namespace iptng {
 // It holds links, so that a return finds its run without a lookup.
 class ReturnStack {
  public:
+  static constexpr size_t capacity = 64;
+
   ReturnStack() = default;
   ReturnStack(const ReturnStack&) = delete;
   ReturnStack& operator=(const ReturnStack&) = delete;
@@ -33,6 +35,15 @@ class ReturnStack {
 
   void clear() { ring_ = {}; }
 
+  // Writes the addresses to the end of `room`, oldest first, and returns that part of it.
+  [[nodiscard]] std::span<uint64_t> copy_to(std::span<uint64_t, capacity> room) const {
+    size_t size = 0;
+    for (; size < capacity && ring_[(top_ - size) % capacity] != nullptr; ++size) {
+      room[capacity - 1 - size] = ring_[(top_ - size) % capacity]->address();
+    }
+    return room.last(size);
+  }
+
   // Keeps the addresses, and stops pointing into runs.
   void unlink() {
     for (size_t slot = 0; slot < capacity; ++slot) {
@@ -42,8 +53,6 @@ class ReturnStack {
   }
 
  private:
-  static constexpr size_t capacity = 64;
-
   size_t top_ = 0;
   std::array<const Link*, capacity> ring_{};  // Null where nothing is pushed.
   std::array<Link, capacity> own_;

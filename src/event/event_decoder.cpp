@@ -95,8 +95,9 @@ int EventDecoder::read_rare_packet(pt_packet& packet) {
     cursor_ = position_ = next_packet_start(*config_, position_);
     const int size = parse_packet(*config_, position_, packet);
     if (size == 0) continue;
-    if (size > 0 && packet.type == ppt_invalid && overflowed_)
-      return error_ = -pte_nosync;  // Quirk.
+    if (size < 0 || packet.type != ppt_invalid) return size;
+    if (overflowed_) return error_ = -pte_nosync;  // Quirk.
+    passed_junk_ = true;
     return size;
   }
   return -pte_bad_opc;

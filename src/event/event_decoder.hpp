@@ -18,7 +18,8 @@ namespace iptng {
 struct EventOptions {
   bool keep_calibration_on_overflow = false;
   bool iflags_events = false;
-  bool fast_path = true;  // Off only to test that the careful path gives the same results.
+  bool ignore_cyc = false;  // So that the time depends on nothing before the last TSC.
+  bool fast_path = true;    // Off only to test that the careful path gives the same results.
 };
 
 // A TNT, or else a TIP that has an address.
@@ -27,11 +28,21 @@ struct Branch {
   uint64_t target = 0;
 };
 
+// A place between two packets where tracing is on and no event is unfinished. A caller can read on
+// from here by itself, and bring the decoder to the next such place.
+struct Bookmark {
+  Position position;
+  LastIp last_ip;
+  Timing timing;
+  pt_exec_mode mode;    // That of the last MODE.Exec, if it still holds.
+  Outcomes outcomes{};  // What is left of the TNT before `position`.
+};
+
 class EventDecoder {
  public:
   // `config` must outlive the decoder.
   EventDecoder(const pt_config& config, EventOptions options)
-      : timing_(config), config_(&config), options_(options) {}
+      : timing_(config, options.ignore_cyc), config_(&config), options_(options) {}
 
   // Each forgets all state, moves to a PSB and reads its header. See sync.cpp.
   [[nodiscard]] int sync_forward();
@@ -68,9 +79,9 @@ class EventDecoder {
     Position at = position_;
     while (at < quick_end_) {
       if (is_cyc(*at)) {
-        // One or two bytes, without a branch. More are rare, and 02 f3 may be erratum skd007.
+        // One or two bytes, without a branch.
         const uint64_t bytes = load_word(at);
-        if ((bytes & 0x0104) == 0x0104 || (bytes & 0xffff04) == 0xf30204) break;
+        if (!is_plain_cyc(bytes)) break;
         const uint64_t extra = bytes >> 2 & 1;
         timing_.cyc((bytes >> 3 & 0x1f) | (bytes >> 4 & 0xfe0) * extra);
         at += 1 + extra;
@@ -89,6 +100,13 @@ class EventDecoder {
   // Whether next_branch() would take a TIP.
   [[nodiscard]] bool at_tip() const { return position_ < quick_end_ && tip_sizes[*position_] != 0; }
 
+  // Whether the last event, if it was a Branch, ends at a place that can have a bookmark.
+  [[nodiscard]] bool can_pause() const { return quick_end_ != nullptr; }
+
+  // `outcomes` are what is left of that Branch. If it is a TIP, the bookmark lies before it.
+  [[nodiscard]] Bookmark pause(Outcomes outcomes) const;
+  void resume(const Bookmark& bookmark);
+
   // The clock at the packet that gave the last event.
   [[nodiscard]] const Time& time() const { return timing_.time(); }
 
@@ -103,6 +121,10 @@ class EventDecoder {
 
   // Whether events are finished and not yet taken. After a sync call they are the header's.
   [[nodiscard]] bool has_ready_events() const { return taken_ != ready_count_; }
+
+  // Whether a corrupt TMA has been passed since the last sync call. After an overflow, however long
+  // ago, it would have been an error.
+  [[nodiscard]] bool has_passed_junk() const { return passed_junk_; }
 
  private:
   // By the upper seven bits of a TNT-8.
@@ -183,6 +205,7 @@ class EventDecoder {
   int error_ = -pte_nosync;  // Returned once the ready events are gone.
   bool tracing_ = false;
   bool overflowed_ = false;
+  bool passed_junk_ = false;
   std::optional<pt_packet_mode_exec> mode_;
 
   // The events of one packet or header. The cursor stays on that packet, unless the last of them is

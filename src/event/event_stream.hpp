@@ -56,6 +56,15 @@ class EventStream {
   // If the event behind the head is a TIP, this removes it. Returns 0 or an error.
   [[nodiscard]] int take_deferred_tip(uint64_t& target);
 
+  // The head must be a branch, and the decoder able to pause.
+  [[nodiscard]] Bookmark pause() const { return decoder_.pause(branch_.outcomes); }
+  void resume(const Bookmark& bookmark) {
+    decoder_.resume(bookmark);
+    branch_.outcomes = bookmark.outcomes;
+    time_ = decoder_.time();
+    if (!has_outcomes()) advance();
+  }
+
   // Turns a TIP into a tick at `ip`, with the same time.
   void replace_with_tick(uint64_t ip);
 

@@ -24,14 +24,29 @@ Position EventDecoder::read_mark() const {
   return at != nullptr && parse_packet(*config_, at, packet) >= 0 ? at : position();
 }
 
+// Reading a TIP twice leaves the same last address.
+Bookmark EventDecoder::pause(Outcomes outcomes) const {
+  return {.position = outcomes.empty() ? cursor_ : position_,
+          .last_ip = last_ip_,
+          .timing = timing_,
+          .mode = mode_ ? pt_get_exec_mode(&*mode_) : ptem_unknown,
+          .outcomes = outcomes};
+}
+
+void EventDecoder::resume(const Bookmark& bookmark) {
+  if (position_ != bookmark.position) cursor_ = position_ = bookmark.position;
+  last_ip_ = bookmark.last_ip;
+  timing_ = bookmark.timing;
+}
+
 // Keeps the offsets.
 void EventDecoder::forget() {
   sync_ = sync_position();
   quick_end_ = nullptr;
   last_ip_ = {};
-  timing_ = Timing(*config_);
+  timing_ = Timing(*config_, options_.ignore_cyc);
   error_ = -pte_nosync;
-  tracing_ = overflowed_ = last_is_at_once_ = false;
+  tracing_ = overflowed_ = passed_junk_ = last_is_at_once_ = false;
   mode_.reset();
   taken_ = ready_count_ = 0;
   waiting_.clear();

@@ -58,8 +58,9 @@ class Calibration {
  public:
   static constexpr uint64_t unit = 256;
 
-  explicit Calibration(const pt_config& config)
-      : crystal_(config), nominal_ratio_(config.nom_freq) {}
+  // One that is `off` never has a rate.
+  explicit Calibration(const pt_config& config, bool off = false)
+      : crystal_(config), nominal_ratio_(config.nom_freq), off_(off) {}
 
   void tsc(uint64_t value, bool in_header);
   int mtc(uint8_t payload);
@@ -77,6 +78,7 @@ class Calibration {
 
  private:
   void set_rate(uint64_t rate) {
+    if (off_) return;
     rate_ = rate;
     has_rate_ = true;
   }
@@ -90,6 +92,7 @@ class Calibration {
   std::optional<uint64_t> last_mtc_;
   Crystal crystal_;
   uint8_t nominal_ratio_;
+  bool off_;
   bool has_rate_ = false;
   bool suspect_ = false;
 };
@@ -147,7 +150,8 @@ constexpr bool is_timing(pt_packet_type type) {
 // Both together, as the decoders use them: a lack of configuration is no error.
 class Timing {
  public:
-  explicit Timing(const pt_config& config) : clock_(config), calibration_(config) {}
+  explicit Timing(const pt_config& config, bool ignore_cyc = false)
+      : clock_(config), calibration_(config, ignore_cyc) {}
 
   // Returns 0, or the error of a misplaced TMA or a ratio of 0. Ignores packets of other kinds.
   [[nodiscard]] int apply(const pt_packet& packet, bool in_header = false);

@@ -36,6 +36,15 @@ struct FlowOptions {
   bool no_empty_blocks = false;
 };
 
+// Where a caller that has followed the trace by itself, from Flow::pause(), gives it back.
+struct Handover {
+  Bookmark bookmark;
+  uint64_t ip = 0;
+  Asid asid{};
+  std::span<const uint64_t> returns{};  // Oldest first.
+  bool after_branch = true;             // Or else after an enable.
+};
+
 class Flow {
  public:
   struct Walked {
@@ -56,6 +65,13 @@ class Flow {
   [[nodiscard]] int sync_set(uint64_t offset) { return start(stream_.sync_set(offset)); }
   [[nodiscard]] int resync();
 
+  // Whether nothing but the position, the return stack and a bookmark is left to remember.
+  [[nodiscard]] bool can_pause() const {
+    return stream_.kind() == EventStream::Kind::branch && state_.tracing && events().can_pause();
+  }
+  [[nodiscard]] Bookmark pause() const { return stream_.pause(); }
+  [[nodiscard]] int resume(const Handover& handover);
+
   // runs.cpp. A run stays valid until the next call of find_run() or walk().
   [[nodiscard]] const Run* linked_run() const { return code_.linked_run(); }
   [[nodiscard]] int execute(const Run& run);
@@ -71,9 +87,19 @@ class Flow {
 
   void move_to(uint64_t ip) { code_.move_to(ip); }
   void set_image(Image& image) { code_.set_image(image); }
+  void set_asid(const Asid& asid) {
+    code_.set_asid(asid);
+    code_.unlink();
+  }
 
   [[nodiscard]] const EventDecoder& events() const { return stream_.decoder(); }
   [[nodiscard]] bool trace_has_ended() const { return stream_.ended(); }
+  [[nodiscard]] const pt_event* next_event() const {
+    return stream_.is_event() ? &stream_.event() : nullptr;
+  }
+  [[nodiscard]] bool is_tracing() const { return state_.tracing; }
+  [[nodiscard]] uint64_t position() const { return code_.position(); }
+  [[nodiscard]] const ReturnStack& returns() const { return code_.returns(); }
   [[nodiscard]] Asid asid() const { return code_.asid(); }
   [[nodiscard]] pt_exec_mode mode() const { return code_.mode(); }
   [[nodiscard]] bool speculative() const { return state_.speculative; }

@@ -19,6 +19,12 @@ class InsnDecoder {
   [[nodiscard]] int resync() { return restart(flow_.resync()); }
   [[nodiscard]] int event(pt_event& event);
 
+  // See Flow::pause().
+  [[nodiscard]] bool can_pause() const {
+    return step_ == end_ && rest_.empty() && flow_.can_pause();
+  }
+  [[nodiscard]] int resume(const Handover& handover) { return restart(flow_.resume(handover)); }
+
   // Fills `insn` also with an error. Its class then says whether an instruction came with that.
   [[nodiscard, gnu::always_inline]] int next(pt_insn& insn) {
     const Step* const step = step_;
@@ -29,6 +35,7 @@ class InsnDecoder {
   }
 
   void set_image(Image& image) { flow_.set_image(image); }
+  void set_asid(const Asid& asid) { flow_.set_asid(asid); }
   [[nodiscard]] const Flow& flow() const { return flow_; }
 
  private:

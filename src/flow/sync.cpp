@@ -15,6 +15,18 @@ int Flow::start(EventStream::Start start) {
   return start.error < 0 ? start.error : announce_if_due();
 }
 
+int Flow::resume(const Handover& handover) {
+  code_.move_to(handover.ip);
+  code_.set_asid(handover.asid);
+  code_.returns().clear();
+  for (const uint64_t address : handover.returns) code_.returns().push(address);
+  guard_.reset();
+  state_.since_anchor = 0;
+  stream_.resume(handover.bookmark);
+  if (handover.after_branch) correct_bdm64();
+  return announce_if_due();
+}
+
 // Discards events until one says where execution is. If decoding has failed from the place that the
 // last resync chose, that place is passed over, so that a loop of resyncs always ends.
 int Flow::resync() {

@@ -105,6 +105,16 @@ void Image::place(Region region, const Asid& asid) {
   }
   home.merge(fresh);
   names_guests_ = names_guests_ || asid.vmcs != Asid::any;
+  if (!cuts.empty() || callback_.stable) ++revision_;
+  changed();
+}
+
+void Image::mirror(const Image& other, Callback callback) {
+  spaces_ = Spaces(other.spaces_);
+  callback_ = std::move(callback);
+  revision_ = other.revision_;
+  clock_ = other.clock_;
+  names_guests_ = other.names_guests_;
   changed();
 }
 
@@ -137,7 +147,7 @@ int Image::remove_if(const Asid& asid, Predicate predicate) {
         std::erase_if(space->second, [&](const auto& entry) { return predicate(entry.second); });
     if (space->second.empty()) spaces_.erase(space);
   });
-  if (count != 0) changed();
+  if (count != 0) revised();
   return static_cast<int>(count);
 }
 
@@ -167,7 +177,7 @@ void Image::invalidate(const Asid& asid, AddressRange range) {
   });
   for (auto& [region, section] : renewals) region->section = std::move(section);
   if (callback_.stable) callback_.stable->forget(asid, range);
-  changed();
+  revised();
 }
 
 Image::Source Image::search(const Asid& asid, uint64_t address) {

@@ -59,15 +59,21 @@ class Image {
 
   void set_callback(Callback callback) {
     callback_ = std::move(callback);
-    changed();
+    revised();
   }
   [[nodiscard]] const Callback& callback() const { return callback_; }
+
+  // Takes on the regions and the revision of `other`, so that another thread can read them.
+  void mirror(const Image& other, Callback callback);
 
   // Counts as a use of the region that it finds. Throws std::bad_alloc.
   Source find(const Asid& asid, uint64_t address);
 
   // Changes whenever an answer of find() may have, and differs from that of other images.
   [[nodiscard]] uint64_t generation() const { return generation_; }
+
+  // Changes only when code that could be read may have changed or gone.
+  [[nodiscard]] uint64_t revision() const { return revision_; }
 
   // Whether find() can depend on the address space.
   [[nodiscard]] bool has_address_spaces() const {
@@ -85,6 +91,10 @@ class Image {
     answers_.clear();
     ++generation_;
   }
+  void revised() {
+    ++revision_;
+    changed();
+  }
   Source search(const Asid& asid, uint64_t address);
   Source recall_or_search(const Asid& asid, uint64_t address);
   void place(Region region, const Asid& asid);
@@ -95,6 +105,7 @@ class Image {
   int remove_if(const Asid& asid, Predicate predicate);
 
   uint64_t generation_ = first_generation();
+  uint64_t revision_ = 0;
   uint64_t clock_ = 0;
   Spaces spaces_;  // None is empty.
   Callback callback_;

@@ -24,6 +24,8 @@ class LastIp {
     return address_;
   }
 
+  [[nodiscard]] uint64_t address() const { return address_; }
+
   // Whether any packet has given an address.
   [[nodiscard]] bool known() const { return known_; }
 

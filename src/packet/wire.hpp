@@ -91,6 +91,11 @@ constexpr bool is_short_tnt(uint8_t first) { return (first & 1) == 0 && first > 
 constexpr bool is_cyc(uint8_t first) { return (first & 3) == 3; }
 constexpr bool is_one_byte_cyc(uint8_t first) { return (first & 7) == 3; }
 
+// Of the bytes at a CYC: whether it has only one or two. 02 f3 behind it may be erratum skd007.
+constexpr bool is_plain_cyc(uint64_t bytes) {
+  return (bytes & 0x0104) != 0x0104 && (bytes & 0xffff04) != 0xf30204;
+}
+
 // The highest set bit is a stop marker; the outcomes lie below it, oldest first.
 constexpr pt_packet_tnt tnt_from_marked(uint64_t marked) {
   const auto count = static_cast<uint8_t>(std::bit_width(marked) - 1);

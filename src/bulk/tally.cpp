@@ -1,0 +1,88 @@
+#include "bulk/tally.hpp"
+
+namespace iptng::bulk {
+namespace {
+
+iptng_edge_kind kind_of(const Block& block, uint64_t to) {
+  const bool direct = block.exit.successor == x86::Successor::direct;
+  switch (block.exit.iclass) {
+    case ptic_cond_jump:
+      return to == block.exit.following(block.last) ? iptng_edge_not_taken : iptng_edge_taken;
+    case ptic_jump: return direct ? iptng_edge_jump : iptng_edge_indirect_jump;
+    case ptic_call: return direct ? iptng_edge_call : iptng_edge_indirect_call;
+    case ptic_return: return iptng_edge_return;
+    default: return iptng_edge_far;
+  }
+}
+
+}  // namespace
+
+uint32_t Tally::find_or_add(const Asid& asid) {
+  if (const auto known = indices_.find(asid); known != indices_.end()) return known->second;
+  spaces_.push_back({asid});
+  return indices_[asid] = static_cast<uint32_t>(spaces_.size() - 1);
+}
+
+void Tally::add_block(const Context& context, const Block& block, uint64_t count) {
+  blocks_.add({.first = block.first,
+               .last = block.last,
+               .count = count,
+               .ninsn = block.ninsn,
+               .space = space(context.asid),
+               .mode = context.mode});
+}
+
+void Tally::add_edge(const Asid& asid, const Block& block, uint64_t to, uint64_t count) {
+  edges_.add({.from = block.last,
+              .to = to,
+              .count = count,
+              .space = space(asid),
+              .kind = kind_of(block, to)});
+}
+
+void Tally::add_problem(const Asid& asid, iptng_problem problem) {
+  problem.space = space(asid);
+  ++(problem.error != 0 ? spaces_[problem.space].errors : spaces_[problem.space].gaps);
+  if (problems_.size() < IPTNG_MAX_PROBLEMS) problems_.push_back(problem);
+}
+
+void Tally::absorb(Tally& other) {
+  if (spaces_.empty()) return std::swap(*this, other);
+  for (const Space& theirs : other.spaces_) {
+    const uint32_t index = space(theirs.asid);
+    spaces_[index].errors += theirs.errors;
+    spaces_[index].gaps += theirs.gaps;
+  }
+  const auto add_all = [&](auto& table, auto rows) {
+    for (auto row : rows) {
+      row.space = space(other.spaces_[row.space].asid);
+      table.add(row);
+    }
+  };
+  add_all(blocks_, other.blocks());
+  add_all(edges_, other.edges());
+  absorb_problems(other);
+  other.clear();
+}
+
+void Tally::absorb_problems(const Tally& other) {
+  const auto ours = static_cast<ptrdiff_t>(problems_.size());
+  for (iptng_problem problem : other.problems_) {
+    problem.space = space(other.spaces_[problem.space].asid);
+    problems_.push_back(problem);
+  }
+  std::ranges::inplace_merge(problems_, problems_.begin() + ours, {}, [](const auto& problem) {
+    return std::pair(problem.trace, problem.offset);
+  });
+  problems_.resize(std::min<size_t>(problems_.size(), IPTNG_MAX_PROBLEMS));
+}
+
+void Tally::clear() {
+  spaces_.clear();
+  indices_.clear();
+  blocks_.clear();
+  edges_.clear();
+  problems_.clear();
+}
+
+}  // namespace iptng::bulk

@@ -1,0 +1,74 @@
+// Counts, in no order.
+#pragma once
+
+#include <map>
+
+#include "bulk/count_table.hpp"
+#include "image/image.hpp"
+#include "x86/instruction.hpp"
+
+namespace iptng::bulk {
+
+// What gives an address its meaning.
+struct Context {
+  Asid asid;
+  pt_exec_mode mode = ptem_unknown;
+
+  auto operator<=>(const Context&) const = default;  // NOLINT(modernize-use-nullptr): its own 0
+};
+
+// Instructions that are adjacent in memory. Only the last can be a branch.
+struct Block {
+  uint64_t first = 0;
+  uint64_t last = 0;
+  uint64_t ninsn = 0;
+  x86::Instruction exit{};  // The one at `last`.
+};
+
+// Every method that adds throws std::bad_alloc.
+class Tally {
+ public:
+  struct Space {
+    Asid asid;
+    uint64_t errors = 0;
+    uint64_t gaps = 0;
+  };
+
+  // The index of an address space, which the rows use.
+  uint32_t space(const Asid& asid) {
+    if (recent_ >= spaces_.size() || spaces_[recent_].asid != asid) recent_ = find_or_add(asid);
+    return recent_;
+  }
+
+  void add_block(const Context& context, const Block& block, uint64_t count);
+
+  // From the last instruction of `block`.
+  void add_edge(const Asid& asid, const Block& block, uint64_t to, uint64_t count);
+
+  // Call in the order of the trace. `problem.space` is filled in.
+  void add_problem(const Asid& asid, iptng_problem problem);
+
+  // Leaves `other` empty.
+  void absorb(Tally& other);
+  void clear();
+
+  [[nodiscard]] std::span<const Space> spaces() const { return spaces_; }
+  [[nodiscard]] std::span<const iptng_block_count> blocks() const { return blocks_.rows(); }
+  [[nodiscard]] std::span<const iptng_edge_count> edges() const { return edges_.rows(); }
+
+  // These are in order.
+  [[nodiscard]] std::span<const iptng_problem> problems() const { return problems_; }
+
+ private:
+  uint32_t find_or_add(const Asid& asid);
+  void absorb_problems(const Tally& other);
+
+  std::vector<Space> spaces_;
+  std::map<Asid, uint32_t> indices_;
+  uint32_t recent_ = 0;
+  CountTable<iptng_block_count> blocks_;
+  CountTable<iptng_edge_count> edges_;
+  std::vector<iptng_problem> problems_;
+};
+
+}  // namespace iptng::bulk

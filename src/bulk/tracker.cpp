@@ -1,0 +1,154 @@
+#include "bulk/tracker.hpp"
+
+#include "packet/psb_search.hpp"
+
+namespace iptng::bulk {
+
+Tracker::Tracker(Job& job, SharedImage::View& image, Tally& tally, Sprinter* sprinter)
+    : job_(job),
+      image_(image),
+      tally_(tally),
+      sprinter_(sprinter),
+      decoder_(job.config, {.events = {.ignore_cyc = true}, .shape = {}}, image.image()),
+      path_(tally) {}
+
+void Tracker::start(Position psb, bool certain) {
+  psb_ = psb;
+  phase_ = psb != nullptr ? Phase::before_psb : Phase::ended;
+  certain_ = certain;
+  in_doubt_ = false;
+  path_.restart();
+}
+
+bool Tracker::run_to_seam(uint64_t offset) {
+  const Position seam = job_.config.begin + std::min(offset, job_.size());
+  while (!is_at_seam(seam) && (certain_ || !in_doubt_)) step(seam);
+  return certain_ || !(in_doubt_ || flow().events().has_passed_junk());
+}
+
+bool Tracker::is_at_seam(Position seam) const {
+  if (phase_ == Phase::ended) return true;
+  if (phase_ == Phase::before_psb) return psb_ >= seam;
+  const pt_event* const event = has_event() ? flow().next_event() : nullptr;
+  return event != nullptr && event->status_update && flow().events().sync_position() >= seam;
+}
+
+bool Tracker::enters(Position psb) {
+  if (phase_ != Phase::running) return phase_ == Phase::before_psb && psb_ == psb;
+  if (flow().events().sync_position() != psb) return false;
+  for (bool done = false; !done;) {
+    done = has_event() && !flow().events().has_ready_events();
+    step(psb);
+    if (phase_ != Phase::running || in_doubt_) return false;
+  }
+  return !flow().events().has_passed_junk();
+}
+
+void Tracker::step(Position seam) {
+  if (phase_ == Phase::before_psb) {
+    sync();
+  } else if (has_event()) {
+    take_event();
+  } else if ((status_ & pts_eos) != 0) {
+    status_ = -pte_eos;
+  } else {
+    if (flow().mode() == ptem_unknown) in_doubt_ = true;
+    if (!sprint(seam)) take_instruction();
+  }
+  if (status_ < 0) fail();
+}
+
+void Tracker::sync() {
+  phase_ = Phase::first_header;
+  status_ = decoder_.sync_set(job_.offset_of(psb_));
+}
+
+void Tracker::take_event() {
+  const bool ends_header = phase_ == Phase::first_header && !flow().events().has_ready_events();
+  const bool had_mode = flow().mode() != ptem_unknown;
+  const Asid asid = flow().asid();
+  const pt_event* const head = flow().next_event();
+  const bool is_gap = head != nullptr && head->type == ptev_overflow;
+  const Position place = is_gap ? flow().events().position() : nullptr;
+
+  pt_event event;
+  status_ = decoder_.event(event);
+  if (status_ < 0) return;
+  path_.apply(event, asid);
+  if (!job_.switches.empty()) follow_switches(event.tsc);
+  if (is_gap) report(0, place);
+
+  // A decoder that knew the mode might have refused this one.
+  if (event.type == ptev_exec_mode && !had_mode && phase_ == Phase::running &&
+      (event.status_update || event.ip_suppressed)) {
+    in_doubt_ = true;
+  }
+  if (ends_header) {
+    phase_ = Phase::running;
+    if (!certain_) check_first_header(event);
+  }
+}
+
+void Tracker::check_first_header(const pt_event& last) {
+  const Asid asid = flow().asid();
+  const bool lacks_space = job_.switches.empty()
+                               ? (asid.cr3 == Asid::any && job_.carried.has_pip_before(psb_)) ||
+                                     (asid.vmcs == Asid::any && job_.carried.has_vmcs_before(psb_))
+                               : job_.switches.need_time() && !last.has_tsc;
+  if (lacks_space || (flow().is_tracing() && flow().mode() == ptem_unknown)) in_doubt_ = true;
+}
+
+bool Tracker::sprint(Position seam) {
+  if (sprinter_ == nullptr || !path_.is_between_blocks() || !decoder_.can_pause()) return false;
+  Bounds bounds{.seam = seam, .period = {}};
+  if (!job_.switches.empty()) {
+    const Switches::Turn turn = job_.switches.at(flow().events().time().tsc);
+    if (turn.asid != flow().asid()) return false;
+    bounds.period = turn.period;
+  }
+  const std::optional<int> status = sprinter_->run(decoder_, path_, job_, bounds);
+  status_ = status.value_or(status_);
+  return status.has_value();
+}
+
+void Tracker::take_instruction() {
+  pt_insn insn;
+  const int status = decoder_.next(insn);
+  if (insn.iclass != ptic_unknown) {
+    path_.execute(insn, flow().asid());
+    const bool is_far = x86::Instruction{.iclass = insn.iclass}.is_far_transfer();
+    if (is_far && !job_.switches.empty()) follow_switches(flow().time().tsc);
+  } else if ((status == -pte_nomap || status == -pte_bad_insn) &&
+             image_.supply(flow().asid(), insn.ip, status)) {
+    return;
+  }
+  status_ = status;
+}
+
+void Tracker::follow_switches(uint64_t tsc) { decoder_.set_asid(job_.switches.at(tsc).asid); }
+
+void Tracker::fail() {
+  // A TMA out of place has its TSC before the header.
+  if (phase_ == Phase::first_header || flow().events().has_passed_junk() ||
+      flow().mode() == ptem_unknown || status_ == -pte_retstack_empty ||
+      status_ == -pte_bad_context) {
+    in_doubt_ = true;
+  }
+  if (in_doubt_ && !certain_) return;
+
+  path_.cut();
+  if (status_ == -pte_eos) return start(nullptr, true);
+  const Position place = std::max(psb_, flow().events().position());
+  report(status_, place);
+  start(place != job_.config.end ? find_psb_forward(job_.config, place + 1) : nullptr, true);
+}
+
+void Tracker::report(int error, Position place) {
+  tally_.add_problem(flow().asid(), {.trace = job_.number,
+                                     .offset = job_.offset_of(place),
+                                     .ip = flow().is_tracing() ? flow().position() : 0,
+                                     .space = 0,
+                                     .error = error});
+}
+
+}  // namespace iptng::bulk
