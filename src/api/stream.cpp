@@ -31,7 +31,8 @@ iptng_stream* iptng_stream_alloc(const iptng_stream_params* params) {
   iptng_stream_params copy{};
   std::memcpy(&copy, params, std::min(params->size, sizeof copy));
   if (!is_valid(copy)) return nullptr;
-  auto* const stream = new (std::nothrow) iptng_stream(copy);
+  iptng_stream* stream = nullptr;
+  iptng::try_to([&] { stream = new iptng_stream(copy); });
   iptng_stream_set_image(stream, copy.image);
   return stream;
 }

@@ -14,8 +14,11 @@ class CallStack {
  public:
   static constexpr size_t max_depth = 1 << 20;
 
+  // Throws std::bad_alloc.
+  CallStack() { addresses_.reserve(256); }
+
   void push(uint64_t address) {
-    if (addresses_.size() == addresses_.capacity() && !make_room()) return;
+    if (addresses_.size() == addresses_.capacity()) make_room();
     addresses_.push_back(address);
   }
 
@@ -30,12 +33,11 @@ class CallStack {
   void clear() { addresses_.clear(); }
 
  private:
-  [[gnu::noinline]] bool make_room() {
+  [[gnu::noinline]] void make_room() {
     const size_t size = addresses_.size();
-    if (size >= max_depth || !try_to([&] { addresses_.reserve(size == 0 ? 256 : 2 * size); })) {
+    if (size >= max_depth || !try_to([&] { addresses_.reserve(2 * size); })) {
       addresses_.erase(addresses_.begin(), addresses_.begin() + static_cast<ptrdiff_t>(size / 2));
     }
-    return addresses_.size() != addresses_.capacity();
   }
 
   std::vector<uint64_t> addresses_;

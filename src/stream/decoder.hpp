@@ -31,7 +31,7 @@ class Decoder {
  public:
   static constexpr size_t max_event_data = 64;  // EVD packets for one CFE.
 
-  // `params` are valid. Their image is not read.
+  // `params` are valid. Their image is not read. Throws std::bad_alloc.
   explicit Decoder(const iptng_stream_params& params)
       : sampler_(params),
         clock_(params),
