@@ -1,5 +1,5 @@
 add_library(iptng_tools_common STATIC
-  input_file.cpp options.cpp output.cpp program.cpp trace.cpp values.cpp)
+  cut_files.cpp input_file.cpp options.cpp output.cpp program.cpp trace.cpp values.cpp)
 target_include_directories(iptng_tools_common PUBLIC ..)
 target_link_libraries(iptng_tools_common PUBLIC ipt fmt::fmt)
 

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "common/cut_files.hpp"
+
 namespace iptng::tools {
 
 void fail_with_errno(std::string_view action, std::string_view object) {
@@ -14,9 +16,9 @@ void Program::warn(std::string_view message) const {
   std::fputs(fmt::format("{}: {}.\n", name, message).c_str(), stderr);
 }
 
-int run_program(int argc, char** argv, void (*body)(const Program&)) {
-  if (argc < 1) return 1;
-  const Program program{argv[0], {argv + 1, argv + argc}};
+namespace {
+
+int run_body(const Program& program, void (*body)(const Program&)) {
   try {
     body(program);
     if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
@@ -32,6 +34,16 @@ int run_program(int argc, char** argv, void (*body)(const Program&)) {
     program.warn(error.what());
   }
   return 1;
+}
+
+}  // namespace
+
+int run_program(int argc, char** argv, void (*body)(const Program&)) {
+  if (argc < 1) return 1;
+  const Program program{argv[0], {argv + 1, argv + argc}};
+  survive_cut_files(program);
+  const int status = run_body(program, body);
+  return report_cut_file() && status == 0 ? 1 : status;
 }
 
 }  // namespace iptng::tools
