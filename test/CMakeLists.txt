@@ -2,7 +2,8 @@
 add_compile_options(-O0)
 
 add_library(iptng_test_support STATIC
-  support/process.cpp support/scratch.cpp support/simulation.cpp support/text.cpp support/trace.cpp)
+  support/process.cpp support/scratch.cpp support/session.cpp support/simulation.cpp
+  support/states.cpp support/text.cpp support/trace.cpp)
 target_include_directories(iptng_test_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
 
@@ -35,6 +36,7 @@ add_subdirectory(flow)
 add_subdirectory(stream)
 add_subdirectory(bulk)
 add_subdirectory(compat)
+add_subdirectory(faults)
 
 if(IPTNG_BUILD_SIDEBAND)
   add_subdirectory(perf)

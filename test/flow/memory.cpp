@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "code/navigator.hpp"
-#include "session.hpp"
 #include "support/catch.hpp"
+#include "support/session.hpp"
 #include "support/simulation.hpp"
 
 namespace iptng::test {

@@ -1,8 +1,8 @@
 // How trace and code make instructions. The code is at 1000.
 #include <algorithm>
 
-#include "session.hpp"
 #include "support/catch.hpp"
+#include "support/session.hpp"
 
 namespace iptng::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
-#include "session.hpp"
 #include "support/catch.hpp"
+#include "support/session.hpp"
 #include "support/simulation.hpp"
 
 namespace iptng::test {

@@ -1,1 +1,1 @@
-iptng_test(stream SOURCES properties.cpp rules.cpp states.cpp)
+iptng_test(stream SOURCES properties.cpp rules.cpp)

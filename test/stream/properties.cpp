@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 #include <iptng/image.h>
 
-#include "states.hpp"
 #include "support/catch.hpp"
 #include "support/simulation.hpp"
+#include "support/states.hpp"
 
 namespace iptng::test {
 namespace {

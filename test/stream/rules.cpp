@@ -4,8 +4,8 @@
 
 #include <cerrno>
 
-#include "states.hpp"
 #include "support/catch.hpp"
+#include "support/states.hpp"
 #include "support/text.hpp"
 
 namespace iptng::test {

@@ -1,4 +1,4 @@
-#include "states.hpp"
+#include "support/states.hpp"
 
 #include <fmt/format.h>
 #include <iptng/image.h>
