@@ -74,6 +74,7 @@ bool Decoder::yield_instruction(uint32_t types, uint64_t from, uint64_t to) {
 // Yields a branch to the address in a packet, where what has been announced takes effect.
 bool Decoder::arrive(uint32_t types, uint64_t from, Address to, uint32_t flags) {
   phase_ = Phase::read;
+  if (next_context_.iflag != context_.iflag && from != 0) types |= iptng_state_iflag_chg;
   yield(types, from, to.value_or(0), flags);
   state_.flags &= ~uint32_t{iptng_flag_to_iflag | iptng_flag_to_guest};
   if (next_context_.iflag) state_.flags |= iptng_flag_to_iflag;

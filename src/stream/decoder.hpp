@@ -129,6 +129,7 @@ class Decoder {
   bool on_other(const Packet& packet);
   bool on_timing(const Packet& packet);
   bool on_mode(const pt_packet_mode& mode);
+  bool on_cfe(const pt_packet_cfe& cfe);
   bool on_pebs(const PebsPacket& packet);
   bool on_overflow();
   bool on_event(uint32_t type, bool has_fup);

@@ -37,11 +37,7 @@ bool Decoder::on_other(const Packet& packet) {
     case ppt_evd:
       if (event_data_count_ != event_data_.size()) event_data_[event_data_count_++] = payload.evd;
       return false;
-    case ppt_cfe:
-      state_.cfe = payload.cfe;
-      state_.evd = event_data_.data();
-      state_.evd_count = static_cast<uint32_t>(std::exchange(event_data_count_, 0));
-      return on_event(iptng_state_evt, payload.cfe.ip);
+    case ppt_cfe: return on_cfe(payload.cfe);
     case ppt_trig: return payload.trig.ip && on_event(0, true);
     default: return false;
   }
@@ -70,13 +66,28 @@ bool Decoder::on_mode(const pt_packet_mode& mode) {
     const pt_exec_mode exec = pt_get_exec_mode(&mode.bits.exec);
     if (exec != ptem_unknown) next_context_.mode = exec;
     next_context_.iflag = mode.bits.exec.iflag != 0;
-    if (!has_fup) return false;
-    return on_event(next_context_.iflag != context_.iflag ? iptng_state_iflag_chg : 0, true);
+    return has_fup && on_event(0, true);
   }
   next_context_.in_tx = mode.bits.tsx.intx != 0;
   if (!has_fup || !tracing_) return false;
   pending_.aborts = mode.bits.tsx.abrt != 0;
   return on_event(iptng_state_transaction, true);
+}
+
+bool Decoder::on_cfe(const pt_packet_cfe& cfe) {
+  state_.cfe = cfe;
+  state_.evd = event_data_.data();
+  state_.evd_count = static_cast<uint32_t>(std::exchange(event_data_count_, 0));
+  if (cfe.ip) return on_event(iptng_state_evt, true);
+
+  // Without a FUP of its own, it shares that of the interrupt which it describes.
+  Packet next;
+  if (PacketReader::Lookahead(reader_).next_but_status(next) != Read::packet ||
+      next.type != ppt_fup) {
+    return on_event(iptng_state_evt, false);
+  }
+  pending_.types |= iptng_state_evt;
+  return false;
 }
 
 bool Decoder::on_pebs(const PebsPacket& packet) {
@@ -115,7 +126,7 @@ bool Decoder::on_event(uint32_t type, bool has_fup) {
 bool Decoder::yield_pending() {
   const Pending pending = std::exchange(pending_, {});
   if ((pending.types & iptng_state_transaction) != 0) context_.in_tx = next_context_.in_tx;
-  if (pending.types == 0 && !sampled_) {
+  if (pending.types == 0 && !sampled_ && next_context_.iflag == context_.iflag) {
     apply_context();
     return false;
   }

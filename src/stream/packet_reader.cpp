@@ -6,6 +6,27 @@
 
 namespace iptng::stream {
 
+bool is_status(const Packet& packet) {
+  switch (packet.type) {
+    case ppt_tsc:
+    case ppt_tma:
+    case ppt_mtc:
+    case ppt_cyc:
+    case ppt_cbr:
+    case ppt_pip:
+    case ppt_vmcs:
+    case ppt_mode:
+    case ppt_mnt: return true;
+    default: return false;
+  }
+}
+
+Read PacketReader::Lookahead::next_but_status(Packet& packet) {
+  Read read = next(packet);
+  while (read == Read::packet && is_status(packet)) read = next(packet);
+  return read;
+}
+
 Read PacketReader::Lookahead::next(Packet& packet) {
   Input& input = reader_.input_;
   for (;;) {

@@ -12,6 +12,9 @@ struct Packet : pt_packet {
   PebsPacket pebs;
 };
 
+// What may stand between a FUP and its TIP, and in a PSB+ besides its FUP.
+bool is_status(const Packet& packet);
+
 enum class Read { packet, bad_packet, boundary, too_far };
 
 class PacketReader {
@@ -22,6 +25,7 @@ class PacketReader {
    public:
     explicit Lookahead(PacketReader& reader) : reader_(reader), pebs_(reader.pebs_) {}
     [[nodiscard]] Read next(Packet& packet);
+    [[nodiscard]] Read next_but_status(Packet& packet);
 
    private:
     PacketReader& reader_;

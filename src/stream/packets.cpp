@@ -7,22 +7,6 @@ namespace {
 constexpr uint32_t begins = iptng_state_branch | iptng_state_trace_begin;
 constexpr uint32_t ends = iptng_state_branch | iptng_state_trace_end;
 
-// What may stand between a FUP and its TIP, and in a PSB+ besides its FUP.
-bool is_status(const Packet& packet) {
-  switch (packet.type) {
-    case ppt_tsc:
-    case ppt_tma:
-    case ppt_mtc:
-    case ppt_cyc:
-    case ppt_cbr:
-    case ppt_pip:
-    case ppt_vmcs:
-    case ppt_mode:
-    case ppt_mnt: return true;
-    default: return false;
-  }
-}
-
 bool has_address_field(const Packet& packet) {
   return packet.type == ppt_tip || packet.type == ppt_tip_pge || packet.type == ppt_tip_pgd ||
          packet.type == ppt_fup;
@@ -127,7 +111,8 @@ bool Decoder::read_after_fup() {
   if (pending.aborts) context_.in_tx = next_context_.in_tx = false;
   sampled_ = sampled_ || samples_addresses();
   const uint32_t types = iptng_state_branch | pending.types;
-  const uint32_t flags = pending.aborts ? iptng_flag_abort_tx : iptng_flag_async;
+  const uint32_t flags = (pending.aborts ? iptng_flag_abort_tx : iptng_flag_async) |
+                         (pending.types != 0 ? iptng_flag_fup_ip : 0);
   const Address address = last_ip_.update(packet.payload.ip);
   if (packet.type == ppt_tip_pge) {
     tracing_ = true;
@@ -178,8 +163,7 @@ bool Decoder::scan_header() {
   Packet packet;
   Read read = ahead.next(packet);
   const auto next_is = [&](pt_packet_type type) {
-    do read = ahead.next(packet);
-    while (read == Read::packet && is_status(packet));
+    read = ahead.next_but_status(packet);
     return read == Read::packet && packet.type == type;
   };
   goal_.reset();

@@ -167,6 +167,19 @@ TEST_CASE("an event is at its FUP, or else where the walk stands") {
         "psb:1000 ptw:1000 ptw:1002 mwait:pwre:exstop:1003 pwrx:1003 cbr:1003 evt:1004 iflag:1005");
 }
 
+TEST_CASE("an interrupt's event and its change of the interrupt flag join its branch") {
+  const Trace trace = start()
+                          .mode(ptem_64bit, true)
+                          .tip(0x1002)
+                          .cfe(pt_cfe_intr)
+                          .fup(0x1003)
+                          .mode()
+                          .tip(0x2000)
+                          .cfe(pt_cfe_stop);
+  CHECK(States("48cf 90 90").decode(trace) ==
+        "psb:1000 iflag:1000>1002 evt:iflag:async:1003>2000 evt:2000");
+}
+
 TEST_CASE("a power entry says whether the hardware chose it") {
   States states;
   bool by_hardware = false;
