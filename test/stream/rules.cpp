@@ -175,7 +175,7 @@ TEST_CASE("an interrupt's event and its change of the interrupt flag join its br
                           .fup(0x1003)
                           .mode()
                           .tip(0x2000)
-                          .cfe(pt_cfe_stop);
+                          .cfe(pt_cfe_intr);
   CHECK(States("48cf 90 90").decode(trace) ==
         "psb:1000 iflag:1000>1002 evt:iflag:async:1003>2000 evt:2000");
 }
