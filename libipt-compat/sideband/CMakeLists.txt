@@ -1,4 +1,5 @@
-add_library(ipt-sb SHARED context.cpp pevent.cpp session.cpp)
+add_library(ipt-sb SHARED context.cpp pevent.cpp session.cpp
+  ${PROJECT_SOURCE_DIR}/src/api/perf_data.cpp)
 add_library(libipt::ipt-sb ALIAS ipt-sb)
 
 set(exports ${PROJECT_SOURCE_DIR}/libipt-compat/exports.map)
@@ -8,7 +9,7 @@ set_target_properties(ipt-sb PROPERTIES
   INSTALL_RPATH $ORIGIN
   LINK_DEPENDS ${exports})
 target_link_options(ipt-sb PRIVATE LINKER:--version-script=${exports})
-target_link_libraries(ipt-sb PUBLIC ipt PRIVATE iptng_sideband)
+target_link_libraries(ipt-sb PUBLIC ipt PRIVATE iptng_sideband iptng_perf_data)
 
 if(IPTNG_INSTALL)
   install(TARGETS ipt-sb EXPORT libipt)

@@ -16,10 +16,13 @@ struct Clock {
 
   [[nodiscard]] constexpr bool valid() const { return mult != 0 && shift < 64; }
 
-  // Requires valid(). Quotient and remainder are scaled apart, or the shift would overflow.
-  [[nodiscard]] constexpr uint64_t to_tsc(uint64_t time) const {
-    const uint64_t elapsed = time - zero;
-    return (elapsed / mult << shift) + (elapsed % mult << shift) / mult;
+  // These require valid(). Quotient and remainder are scaled apart, or the shift would overflow.
+  [[nodiscard]] constexpr uint64_t ticks_in(uint64_t duration) const {
+    return (duration / mult << shift) + (duration % mult << shift) / mult;
+  }
+  [[nodiscard]] constexpr uint64_t to_tsc(uint64_t time) const { return ticks_in(time - zero); }
+  [[nodiscard]] constexpr uint64_t to_time(uint64_t tsc) const {
+    return zero + static_cast<uint64_t>(__uint128_t{tsc} * mult >> shift);
   }
 
   // Whether `time` lies before the counter started, so that to_tsc() wraps to the far future.

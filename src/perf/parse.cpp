@@ -1,60 +1,11 @@
 #include "perf/parse.hpp"
 
-#include <algorithm>
-
 namespace iptng::perf {
 namespace {
 
-constexpr uint16_t misc_cpumode = 0x7;
-constexpr uint16_t cpumode_kernel = 1;
+constexpr uint16_t misc_mmap_build_id = 0x4000;
 constexpr uint16_t misc_comm_exec = 0x2000;
 constexpr uint16_t misc_switch_out = 0x2000;
-
-// Reads little-endian fields in turn. Past the end they are zero, so one check serves for all.
-// A braced list is evaluated from left to right, which lets a struct be read in one expression.
-class Fields {
- public:
-  explicit Fields(std::span<const uint8_t> bytes) : bytes_(bytes) {}
-
-  uint16_t u16() { return static_cast<uint16_t>(take(2)); }
-  uint32_t u32() { return static_cast<uint32_t>(take(4)); }
-  uint64_t u64() { return take(8); }
-  Thread thread() { return {u32(), u32()}; }
-
-  std::string_view name() {
-    if (defect_ != BodyDefect::none) {
-      defect_ = BodyDefect::no_room_for_name;
-      return {};
-    }
-    const auto rest = bytes_.subspan(position_);
-    const auto length = static_cast<size_t>(std::ranges::find(rest, 0) - rest.begin());
-    if (length == rest.size()) defect_ = BodyDefect::unterminated_name;
-    position_ += (length / 8 + 1) * 8;
-    return {reinterpret_cast<const char*>(rest.data()), length};
-  }
-
-  void skip_rest() { position_ = bytes_.size(); }
-
-  [[nodiscard]] bool has(size_t size) const { return position_ + size <= bytes_.size(); }
-  [[nodiscard]] size_t position() const { return position_; }
-  [[nodiscard]] BodyDefect defect() const { return defect_; }
-
- private:
-  uint64_t take(size_t size) {
-    uint64_t value = 0;
-    if (has(size)) {
-      for (size_t i = 0; i < size; ++i) value |= uint64_t{bytes_[position_ + i]} << 8 * i;
-    } else {
-      defect_ = BodyDefect::too_short;
-    }
-    position_ += size;
-    return value;
-  }
-
-  std::span<const uint8_t> bytes_;
-  size_t position_ = 0;
-  BodyDefect defect_ = BodyDefect::none;
-};
 
 Mmap read_mmap(const Header& header, Fields& in) {
   Mmap mmap;
@@ -63,10 +14,14 @@ Mmap read_mmap(const Header& header, Fields& in) {
   mmap.len = in.u64();
   mmap.pgoff = in.u64();
   if (header.type == RecordType::mmap2) {
+    if ((header.misc & misc_mmap_build_id) != 0) {
+      Fields id = in;  // It takes the place of the device and inode.
+      mmap.build_id = id.bytes(std::min<size_t>(id.u32() & 0xff, max_build_id_size));
+    }
     mmap.details = Mmap::Details{in.u32(), in.u32(), in.u64(), in.u64(), in.u32(), in.u32()};
   }
   mmap.filename = in.name();
-  mmap.kernel = (header.misc & misc_cpumode) == cpumode_kernel;
+  mmap.kernel = header.cpu_mode() == CpuMode::kernel;
   return mmap;
 }
 

@@ -7,19 +7,12 @@
 #include <bit>
 #include <span>
 
-#include "perf/record.hpp"
+#include "perf/fields.hpp"
 
 namespace iptng::perf {
 
 // The header at the start of `bytes`, unchecked, or nothing if they are too few.
 std::optional<Header> parse_header(std::span<const uint8_t> bytes);
-
-enum class BodyDefect {
-  none,
-  too_short,         // The bytes end within the fields of fixed size.
-  no_room_for_name,  // The same, in a body that ends in a name.
-  unterminated_name,
-};
 
 struct ParsedBody {
   Body body;

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <variant>
 
@@ -21,21 +22,45 @@ enum class RecordType : uint32_t {
   throttle = 5,
   unthrottle = 6,
   fork = 7,
+  sample = 9,
   mmap2 = 10,
   aux = 11,
   itrace_start = 12,
   lost_samples = 13,
   context_switch = 14,
   context_switch_cpu_wide = 15,
+  ksymbol = 17,
+  text_poke = 20,
+  aux_output_hw_id = 21,
+
+  // The rest come from the recorder, and have no trailer.
+  header_attr = 64,
+  header_tracing_data = 66,
+  header_build_id = 67,
+  finished_round = 68,
+  id_index = 69,
+  auxtrace_info = 70,
+  auxtrace = 71,
+  auxtrace_error = 72,
+  event_update = 78,
+  header_feature = 80,
+  compressed = 81,
+  compressed2 = 83,
 };
+
+enum class CpuMode { unknown, kernel, user, hypervisor, guest_kernel, guest_user };
 
 struct Header {
   RecordType type = RecordType::none;
   uint16_t misc = 0;
   uint16_t size = 0;  // Of the whole record.
+
+  [[nodiscard]] CpuMode cpu_mode() const { return CpuMode{misc & 7}; }
+  [[nodiscard]] bool from_guest() const { return cpu_mode() >= CpuMode::guest_kernel; }
 };
 
 inline constexpr size_t header_size = 8;
+inline constexpr size_t max_build_id_size = 20;
 
 struct Thread {
   uint32_t pid = 0;
@@ -66,6 +91,7 @@ struct Mmap {
   std::optional<Details> details;
   std::string_view filename;
   bool kernel = false;
+  std::span<const uint8_t> build_id = {};  // Of the file, if the kernel was asked for it.
 };
 
 struct Lost {

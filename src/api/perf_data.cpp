@@ -1,0 +1,236 @@
+// The entry points of <iptng/perf-data.h>. They are part of libipt-sb.
+#include <cstdio>
+#include <cstring>
+
+#include "perf/data/reader.hpp"
+
+using namespace iptng::perf;
+
+struct iptng_perf : Reader {
+  using Reader::Reader;
+
+  std::array<char, 1024> message{};
+  bool has_stopped = false;  // iptng_perf_next() has failed.
+};
+
+namespace {
+
+// Returns 0, or an error code with the cause in `message`.
+template <class Action>
+int guarded(std::span<char> message, Action action) {
+  const auto say = [&](const char* text) {
+    std::snprintf(message.data(), message.size(), "%s", text);
+  };
+  try {
+    action();
+    return 0;
+  } catch (const Failure& failure) {
+    say(failure.what());
+    return -pte_bad_file;
+  } catch (const std::bad_alloc&) {
+    say("out of memory");
+    return -pte_nomem;
+  }
+}
+
+iptng_perf_options read_options(const iptng_perf_options* given) {
+  constexpr uint32_t known_flags = (iptng_perf_period_in_ns << 1) - 1;
+  iptng_perf_options options{};
+  if (given != nullptr) std::memcpy(&options, given, std::min(given->size, sizeof options));
+  if ((options.flags & ~known_flags) != 0 || options.period_type > iptng_period_mtc) {
+    throw Failure("the options have an unknown flag or type of period");
+  }
+  const bool needs_period =
+      options.period_type == iptng_period_instructions || options.period_type == iptng_period_ticks;
+  if (needs_period && options.period == 0) throw Failure("the options have a period of 0");
+  return options;
+}
+
+template <class Open>
+iptng_perf* open_with(Open open, const iptng_perf_options* options, char* message, size_t size) {
+  if (message == nullptr) size = 0;
+  if (size != 0) *message = '\0';
+  iptng_perf* perf = nullptr;
+  (void)guarded({message, size}, [&] {
+    const iptng_perf_options copy = read_options(options);
+    perf = std::make_unique<iptng_perf>(open(), copy).release();
+  });
+  return perf;
+}
+
+template <class Result>
+void store(const Result& result, Result* out, size_t size) {
+  std::memset(out, 0, size);
+  std::memcpy(out, &result, std::min(size, sizeof result));
+}
+
+int check_queue(const iptng_perf* perf, uint32_t queue, bool has_arguments) {
+  if (perf == nullptr || !has_arguments) return -pte_invalid;
+  return queue < perf->queues().all().size() ? 0 : -pte_eos;
+}
+
+// Runs `action` if the queue has an item of that index among its `items`.
+template <class Action>
+int with_item(iptng_perf* perf, uint32_t queue, Rows Queue::*items, uint64_t index,
+              bool has_arguments, Action action) {
+  if (const int status = check_queue(perf, queue, has_arguments); status < 0) return status;
+  if (index >= (perf->queues().all()[queue].*items).count) return -pte_eos;
+  return guarded(perf->message, action);
+}
+
+bool is_whole(const pt_config* config) {
+  return config != nullptr && config->size >= sizeof *config;
+}
+
+}  // namespace
+
+iptng_perf* iptng_perf_open(const char* path, const iptng_perf_options* options, char* message,
+                            size_t message_size) {
+  const auto open = [&] { return Input::open(path != nullptr ? path : ""); };
+  return open_with(open, options, message, message_size);
+}
+
+iptng_perf* iptng_perf_open_fd(int fd, const iptng_perf_options* options, char* message,
+                               size_t message_size) {
+  const auto open = [&] { return Input{File::from_descriptor(fd)}; };
+  return open_with(open, options, message, message_size);
+}
+
+void iptng_perf_close(iptng_perf* perf) { delete perf; }
+
+const char* iptng_perf_message(const iptng_perf* perf) {
+  return perf != nullptr ? perf->message.data() : "";
+}
+
+const iptng_perf_info* iptng_perf_get_info(const iptng_perf* perf) {
+  return perf != nullptr ? &perf->recording.info : nullptr;
+}
+
+const iptng_perf_event* iptng_perf_get_event(const iptng_perf* perf, uint32_t index) {
+  if (perf == nullptr || index >= perf->recording.info.event_count) return nullptr;
+  return &perf->recording.contents.events.all()[index];
+}
+
+uint64_t iptng_perf_tsc_to_time(const iptng_perf* perf, uint64_t tsc) {
+  return perf != nullptr ? perf->recording.settings.clock.to_time(tsc) : 0;
+}
+
+const iptng_perf_binary* iptng_perf_get_binary(iptng_perf* perf, uint32_t index) {
+  if (perf == nullptr || index >= perf->recording.info.binary_count) return nullptr;
+  const iptng_perf_binary* binary = nullptr;
+  (void)guarded(perf->message, [&] { binary = &perf->recording.binaries.look_up(index); });
+  return binary;
+}
+
+const iptng_perf_sample* iptng_perf_next(iptng_perf* perf) {
+  if (perf == nullptr || perf->has_stopped) return nullptr;
+  const iptng_perf_sample* sample = nullptr;
+  if (guarded(perf->message, [&] { sample = perf->start_merger().next(); }) < 0) {
+    perf->has_stopped = true;
+  }
+  return sample;
+}
+
+const iptng_perf_mapping* iptng_perf_find_mapping(iptng_perf* perf, uint64_t address) {
+  if (perf == nullptr || !perf->merger) return nullptr;
+  const iptng_perf_mapping* mapping = nullptr;
+  (void)guarded(perf->message, [&] { mapping = perf->start_merger().find_mapping(address); });
+  return mapping;
+}
+
+uint64_t iptng_perf_progress(const iptng_perf* perf) {
+  return perf != nullptr && perf->merger ? perf->merger->progress() : 0;
+}
+
+const iptng_perf_queue* iptng_perf_get_queue(const iptng_perf* perf, uint32_t queue) {
+  return check_queue(perf, queue, true) == 0 ? &perf->queues().all()[queue] : nullptr;
+}
+
+int iptng_perf_get_buffer(iptng_perf* perf, uint32_t queue, uint64_t index,
+                          iptng_perf_buffer* buffer, size_t size) {
+  return with_item(perf, queue, &Queue::buffers, index, buffer != nullptr,
+                   [&] { store(perf->describe_buffer(queue, index), buffer, size); });
+}
+
+int iptng_perf_load_buffer(iptng_perf* perf, uint32_t queue, uint64_t index,
+                           iptng_perf_buffer* buffer, size_t size) {
+  return with_item(perf, queue, &Queue::buffers, index, buffer != nullptr,
+                   [&] { store(perf->load_buffer(queue, index), buffer, size); });
+}
+
+int iptng_perf_release(iptng_perf* perf, uint32_t queue) {
+  const int status = check_queue(perf, queue, true);
+  if (status == 0) perf->release(queue);
+  return status;
+}
+
+int iptng_perf_get_stretch(iptng_perf* perf, uint32_t queue, uint64_t index,
+                           iptng_perf_stretch* stretch, size_t size) {
+  return with_item(perf, queue, &Queue::stretches, index, stretch != nullptr, [&] {
+    const Queues& queues = perf->queues();
+    store<iptng_perf_stretch>(queues.stretch(queues.all()[queue], index), stretch, size);
+  });
+}
+
+int64_t iptng_perf_read_stretch(const iptng_perf* perf, uint32_t queue, uint64_t index,
+                                uint64_t offset, uint8_t* bytes, size_t size) {
+  if (const int status = check_queue(perf, queue, bytes != nullptr || size == 0); status < 0) {
+    return status;
+  }
+  const Queues& queues = perf->queues();
+  if (index >= queues.all()[queue].stretch_count) return -pte_eos;
+  size_t count = 0;
+  const int status = guarded({}, [&] {
+    count = queues.read(queues.stretch(queues.all()[queue], index), offset, {bytes, size});
+  });
+  return status < 0 ? status : static_cast<int64_t>(count);
+}
+
+int iptng_perf_get_config(iptng_perf* perf, uint32_t queue, pt_config* config) {
+  if (const int status = check_queue(perf, queue, is_whole(config)); status < 0) return status;
+  return guarded(perf->message, [&] { perf->configure(queue, *config); });
+}
+
+int iptng_perf_load_stretch(iptng_perf* perf, uint32_t queue, uint64_t index, pt_config* config) {
+  return with_item(perf, queue, &Queue::stretches, index, is_whole(config), [&] {
+    perf->configure(queue, *config);
+    const std::span<uint8_t> trace = perf->load_stretch(queue, index);
+    config->begin = trace.data();
+    config->end = trace.data() + trace.size();
+  });
+}
+
+int iptng_perf_get_image(iptng_perf* perf, uint32_t queue, pt_image* image) {
+  if (const int status = check_queue(perf, queue, image != nullptr); status < 0) return status;
+  return guarded(perf->message, [&] { perf->fill_image(queue, image); });
+}
+
+const iptng_perf_space* iptng_perf_get_space(iptng_perf* perf, uint32_t space) {
+  if (perf == nullptr) return nullptr;
+  const iptng_perf_space* result = nullptr;
+  (void)guarded(perf->message, [&] {
+    if (space < perf->spaces().size()) result = &perf->spaces().describe(space);
+  });
+  return result;
+}
+
+int iptng_perf_add_space(iptng_perf* perf, uint32_t space, pt_image* image, const pt_asid* asid) {
+  if (perf == nullptr || image == nullptr) return -pte_invalid;
+  bool exists = true;
+  const int status = guarded(perf->message, [&] {
+    exists = space < perf->spaces().size();
+    if (exists) perf->spaces().add_code(space, image, asid);
+  });
+  return exists ? status : -pte_eos;
+}
+
+int64_t iptng_perf_read_turns(iptng_perf* perf, uint32_t queue, uint64_t first,
+                              iptng_perf_turn* turns, size_t count) {
+  if (const int status = check_queue(perf, queue, turns != nullptr || count == 0); status < 0) {
+    return status;
+  }
+  const int status = guarded(perf->message, [&] {
+    count = perf->spaces().read_turns(queue, first, {turns, count});
+  });
+  return status < 0 ? status : static_cast<int64_t>(count);
+}

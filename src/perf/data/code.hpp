@@ -1,0 +1,33 @@
+// Puts the code of mappings into images, through one section cache.
+#pragma once
+
+#include <memory>
+
+#include "perf/data/binaries.hpp"
+#include "perf/data/mappings.hpp"
+
+namespace iptng::perf {
+
+class Code {
+ public:
+  explicit Code(Binaries& binaries);
+
+  // Adds as much of the mapping as its file has.
+  void add(pt_image* image, const Mapping& mapping, const pt_asid* asid = nullptr);
+
+  // Adds all of kcore, which also holds code that no record announces.
+  void add_kcore(pt_image* image, const pt_asid* asid = nullptr);
+
+  static void add_poked(pt_image* image, const std::map<uint64_t, uint8_t>& bytes,
+                        const pt_asid* asid = nullptr);
+
+ private:
+  void add_file(pt_image* image, const Binary& binary, const Segment& part, const pt_asid* asid);
+
+  Binaries& binaries_;
+  std::unique_ptr<pt_image_section_cache, void (*)(pt_image_section_cache*)> cache_;
+  std::map<std::string_view, uint64_t> largest_section_;  // By path.
+  uint64_t limit_;
+};
+
+}  // namespace iptng::perf

@@ -1,0 +1,27 @@
+// Divides a run of bytes into records.
+#pragma once
+
+#include "perf/data/contents.hpp"
+
+namespace iptng::perf {
+
+struct Section {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+
+  [[nodiscard]] uint64_t end() const { return offset + size; }
+};
+
+struct RecordSource {
+  const File& file;
+  Section records;
+  std::string name = {};            // Empty for the main file, which alone can hold trace.
+  Section trace_index = {};         // Lists the AUXTRACE records, to go on at after damage.
+  bool is_whole = false;            // The recorder stated where the records end.
+  bool is_known_to_be_cut = false;  // That needs no second note.
+};
+
+// Adds the records to `contents`, with a note on any damage.
+void read_records(const RecordSource& source, Contents& contents);
+
+}  // namespace iptng::perf
