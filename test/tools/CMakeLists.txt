@@ -1,5 +1,5 @@
-iptng_test(tools SOURCES command_line.cpp ptdump.cpp ptxed.cpp)
+iptng_test(tools SOURCES command_line.cpp iptng_script.cpp ptdump.cpp ptxed.cpp)
 target_compile_definitions(tools_test PRIVATE IPTNG_TOOLS_DIR="$<TARGET_FILE_DIR:ptdump>")
-add_dependencies(tools_test ptdump ptseg ptxed)
+add_dependencies(tools_test iptng ptdump ptseg ptxed)
 
 add_subdirectory(pttc)

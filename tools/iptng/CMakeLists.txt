@@ -1,6 +1,10 @@
 iptng_tool(iptng
   SOURCES
-    progress.cpp raw_trace.cpp
+    binaries.cpp error_summary.cpp json.cpp perf_input.cpp perf_samples.cpp progress.cpp
+    raw_samples.cpp raw_trace.cpp samples.cpp
+    info.cpp
     record.cpp
-  LINK iptng_record CLI11::CLI11)
+    script/details.cpp script/events.cpp script/fields.cpp script/flags.cpp script/itrace.cpp
+    script/json_printer.cpp script/line.cpp script/script.cpp script/text_printer.cpp
+  LINK ipt-sb iptng_record iptng_symbols iptng_x86 CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(iptng PRIVATE IPTNG_VERSION="${PROJECT_VERSION}")

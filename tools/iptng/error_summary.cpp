@@ -13,13 +13,9 @@ std::string errors(uint64_t count) {
   return with_commas(count) + (count == 1 ? " error" : " errors");
 }
 
-// Without its folder, and without what a terminal would take for a command.
 std::string short_name(const Dso& dso) {
-  std::string name = dso.name;
-  if (dso.status != Dso::Status::no_file) name.erase(0, name.rfind('/') + 1);
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-  return name;
+  if (dso.status == Dso::Status::no_file) return "anonymous memory";
+  return printable(std::string_view(dso.name).substr(dso.name.rfind('/') + 1));
 }
 
 bool depends_on_code(iptng_error error) {
@@ -33,6 +29,13 @@ std::string with_commas(uint64_t number) {
   std::string text = std::to_string(number);
   for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
   return text;
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+  return result;
 }
 
 void ErrorSummary::add(iptng_error error, uint64_t address, const Dso* dso, uint64_t count) {
@@ -96,7 +99,7 @@ std::string ErrorSummary::explain(const Cause& cause, const Tally& tally) const 
 
 int ErrorSummary::report() const {
   std::fflush(stdout);  // On a terminal the summary then comes last.
-  for (const std::string& message : damage_) program_.warn(message);
+  for (const std::string& message : damage_) program_.warn(printable(message));
 
   std::vector<std::pair<uint64_t, std::string>> lines;
   for (const auto& [cause, tally] : causes_) {
@@ -117,7 +120,8 @@ int ErrorSummary::report() const {
     }
   }
   if (rest != 0) program_.warn(errors(rest) + " of other causes");
-  return input_.strict && !(causes_.empty() && damage_.empty()) ? 1 : 0;
+  const bool is_clean = causes_.empty() && damage_.empty();
+  return failed_ || (input_.strict && !is_clean) ? 1 : 0;
 }
 
 }  // namespace iptng::tools

@@ -13,6 +13,9 @@ namespace iptng::tools {
 // As "1,204".
 std::string with_commas(uint64_t number);
 
+// With a question mark for each control character, which a terminal might act on.
+std::string printable(std::string_view text);
+
 class ErrorSummary {
  public:
   struct Cause {
@@ -37,6 +40,12 @@ class ErrorSummary {
   // Something wrong with the input as a whole, such as a file that is cut short.
   void add_damage(std::string message) { damage_.push_back(std::move(message)); }
 
+  // The same, if it has ended the work early. That fails the run also without --strict.
+  void add_failure(std::string message) {
+    add_damage(std::move(message));
+    failed_ = true;
+  }
+
   [[nodiscard]] const std::map<Cause, Tally>& causes() const { return causes_; }
 
   // Prints a line for each cause on standard error, the most frequent first. Returns the exit
@@ -51,6 +60,7 @@ class ErrorSummary {
   const InputSettings& input_;
   std::map<Cause, Tally> causes_;
   std::vector<std::string> damage_;
+  bool failed_ = false;
 };
 
 }  // namespace iptng::tools

@@ -2,14 +2,14 @@
 #include <CLI/CLI.hpp>
 
 #include "common/values.hpp"
-#include "iptng/input.hpp"
+#include "iptng/info.hpp"
+#include "iptng/script/script.hpp"
 #include "iptng/subcommands.hpp"
 
 namespace iptng::tools {
 namespace {
 
-// Returns the option -i.
-[[maybe_unused]] CLI::Option* add_input_options(CLI::App& options, InputSettings& input) {
+void add_input_options(CLI::App& options, InputSettings& input) {
   const auto add = [&](const std::string& name, auto& target, const std::string& type,
                        const std::string& help) {
     return options.add_option(name, target, help)->type_name(type)->group("Input");
@@ -52,7 +52,6 @@ namespace {
              "The TSC:crystal ratio's denominator");
   add_number("--cpuid-0x15.ebx", config.cpuid_0x15_ebx, UINT32_MAX,
              "The TSC:crystal ratio's numerator");
-  return file;
 }
 
 // A subcommand whose Settings, which have a member `input`, are filled in and then given to `run`.
@@ -67,6 +66,45 @@ Subcommand add_decoding(CLI::App& app, const std::string& name, const std::strin
   return {&options, [settings, run](const Program& program) { return run(program, *settings); }};
 }
 
+// Makes a Failure of `parse` a complaint about the command line.
+template <class Parse>
+auto checked(Parse parse) {
+  return [parse](const std::string& text) {
+    try {
+      parse(text);
+    } catch (const Failure& failure) {
+      throw CLI::ValidationError(failure.what());
+    }
+  };
+}
+
+void add_info_options(CLI::App& options, InfoSettings& settings) {
+  options.add_flag("--buffers", settings.buffers, "List the buffers of each queue");
+}
+
+void add_script_options(CLI::App& options, script::Settings& settings) {
+  const auto set_itrace = [&](std::string_view text) {
+    if (!text.empty()) settings.itrace = script::Itrace::parse(text);
+  };
+  options.add_option("--itrace", "What to print, in perf's letters (cepwxoI)")
+      ->each(checked(set_itrace))
+      ->expected(0, 1)
+      ->type_name("LETTERS");
+  options.add_option("-F,--fields", "The fields to print; +FIELD and -FIELD change the default")
+      ->each(checked([&](std::string_view text) { settings.fields.choose(text); }))
+      ->take_all()
+      ->type_name("FIELD,...");
+  options.add_flag("--ns", settings.nanoseconds, "Print times with nine decimals");
+  options.add_flag("--json", settings.json, "Print JSON Lines");
+  options.add_flag("-f,--force")
+      ->description("Does nothing; perf script needs it for another user's file");
+  options.footer(
+      "Letters: b branches, c calls, r returns, iN[i|t|ns|us|ms] instructions, e[-o][-l] errors,\n"
+      "  x transactions, w PTWRITE, p power, o PEBS, I events, Z timeless, q and qq quick.\n"
+      "Fields: " +
+      script::field_names() + ".");
+}
+
 int exit_status = 0;
 
 void dispatch(const Program& program) {
@@ -75,6 +113,10 @@ void dispatch(const Program& program) {
   app.require_subcommand(1);
   const std::array subcommands = {
       add_record(app),
+      add_decoding(app, "info", "Show what was recorded, and which binaries are found.",
+                   add_info_options, run_info),
+      add_decoding(app, "script", "List branches, instructions and events, as perf script does.",
+                   add_script_options, script::run),
   };
 
   try {

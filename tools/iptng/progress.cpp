@@ -18,8 +18,7 @@ double mebibytes(uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20)
 
 }  // namespace
 
-ProgressBar::ProgressBar(bool wanted)
-    : enabled_(wanted && isatty(STDERR_FILENO) != 0), due_(Clock::now() + 500ms) {}
+ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 void ProgressBar::show(uint64_t done, uint64_t total) {
   if (!enabled_ || total == 0 || Clock::now() < due_) return;

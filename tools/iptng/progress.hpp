@@ -1,4 +1,4 @@
-// A bar on standard error, if that is a terminal. Work that ends within half a second shows none.
+// A bar on standard error, if that is a terminal.
 #pragma once
 
 #include <chrono>

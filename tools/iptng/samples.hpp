@@ -5,7 +5,7 @@
 //   samples.place(sample->state->to_ip)); return samples.finish();
 #pragma once
 
-#include <iptng/stream.h>
+#include <iptng/perf-data.h>
 
 #include <memory>
 #include <string_view>
@@ -25,8 +25,8 @@ struct Sampling {
   uint64_t period = 0;
   bool plain_branches = true;  // If not, they may be left out, which is faster.
   bool timeless = false;
-  unsigned quick = 0;             // 1 reads no code, and 2 only PSB+.
-  bool own_output_shows = false;  // Text is about to go to a terminal, so a bar would disturb.
+  unsigned quick = 0;         // 1 reads no code, and 2 only PSB+.
+  bool other_events = false;  // Samples of the recording's other events, which have no state.
 };
 
 struct Sample {
@@ -37,6 +37,8 @@ struct Sample {
   int32_t cpu = -1;
   uint32_t queue = 0;  // Counted from 0. A state's running totals are those of its queue.
   std::string_view comm;
+  uint64_t generation = 0;  // While it stays the same, so do the thread and its mappings.
+  const iptng_perf_sample* record = nullptr;  // The reader's own. Null for a raw trace.
 };
 
 class SampleSource;
@@ -50,12 +52,18 @@ class Samples {
   // Whether samples have times.
   [[nodiscard]] bool timed() const;
 
+  // Null for a raw trace.
+  [[nodiscard]] const iptng_perf* perf() const;
+
   // Null at the end. The sample lasts until the next call.
   const Sample* next();
 
   // Both look in the address space of the last sample. A mapping has no Dso if there is none.
   Mapping mapping(uint64_t address);
   Place place(uint64_t address) { return binaries_.place(mapping(address), address); }
+
+  // Call it before writing to a terminal. The bar comes back by itself.
+  void hide_progress() { progress_.clear(); }
 
   // Sums up the errors on standard error, and returns the exit status.
   [[nodiscard]] int finish();
@@ -65,6 +73,7 @@ class Samples {
   ErrorSummary errors_;
   ProgressBar progress_;
   std::unique_ptr<SampleSource> source_;
+  uint64_t count_ = 0;
 };
 
 }  // namespace iptng::tools

@@ -1,0 +1,11 @@
+#include "iptng/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace iptng::tools {
+
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace iptng::tools
