@@ -1,6 +1,6 @@
 add_subdirectory(programs)
 
-iptng_test(record SOURCES record.cpp recording.cpp)
+iptng_test(record SOURCES record.cpp recording.cpp script.cpp)
 add_dependencies(record_test iptng recorded_programs)
 target_compile_definitions(record_test PRIVATE
   IPTNG_TOOL="$<TARGET_FILE:iptng>"

@@ -53,9 +53,7 @@ class JsonPrinter final : public Printer {
       if (line.event.is_branch) put_names("addr_", line.addr);
     }
     if (has(field::insnlen | field::insn)) put_instruction(instruction_of(line, samples_));
-    if (has(field::ip) && !line.callchain.empty()) {
-      put("callchain", fmt::format(R"(["{:#x}"])", fmt::join(line.callchain, R"(",")")));
-    }
+    if (has(field::ip) && line.callchain != nullptr) put_callchain(*line.callchain);
     output_.write("}\n");
   }
 
@@ -116,6 +114,11 @@ class JsonPrinter final : public Printer {
       const Dso* const dso = samples_.mapping(address).dso;
       put(prefix, "dso", dso == nullptr ? "null" : quoted(dso->name));
     }
+  }
+
+  void put_callchain(std::span<const uint64_t> addresses) {
+    const std::string list = fmt::format(R"(["{:#x}"])", fmt::join(addresses, R"(",")"));
+    put("callchain", addresses.empty() ? "[]" : list);
   }
 
   void put_source_line(uint64_t address) {

@@ -26,9 +26,9 @@ struct Line {
   uint64_t ip = 0;
   uint64_t addr = 0;
   uint32_t flags = 0;
-  std::span<const uint8_t> insn{};        // Empty if the decoder has not seen it.
-  std::string_view details{};             // For the field `synth`.
-  std::span<const uint64_t> callchain{};  // Addresses only, the innermost first.
+  std::span<const uint8_t> insn{};                   // Empty if the decoder has not seen it.
+  std::string_view details{};                        // For the field `synth`.
+  const std::vector<uint64_t>* callchain = nullptr;  // If recorded: addresses, innermost first.
 };
 
 class Printer {

@@ -153,6 +153,7 @@ class Listing {
 
   void list_recorded(const Sample& sample) {
     const iptng_perf_sample& record = *sample.record;
+    const bool has_callchain = (record.event->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
     callchain_.assign(record.callchain, record.callchain + record.callchain_size);
     std::erase_if(callchain_, [](uint64_t entry) { return entry >= PERF_CONTEXT_MAX; });
     print({.event = events_.recorded(record.event).event,
@@ -161,7 +162,7 @@ class Listing {
            .period = record.period,
            .ip = record.ip,
            .addr = record.addr,
-           .callchain = callchain_});
+           .callchain = has_callchain ? &callchain_ : nullptr});
   }
 
   void print(const Line& line) {

@@ -21,7 +21,7 @@ class TextPrinter final : public Printer {
 
   void print(const Line& line) override {
     fields_ = line.event.fields;
-    const bool has_callchain = has(field::ip) && !line.callchain.empty();
+    const bool has_callchain = has(field::ip) && line.callchain != nullptr;
     put_thread(line.sample, has_callchain);
     if (has(field::time)) put_time(line.time);
     if (has(field::period)) put_number(line.period, 10, " ");
@@ -32,7 +32,7 @@ class TextPrinter final : public Printer {
     const bool has_target = line.event.is_branch && has(field::addr);
     if (has(field::addr) && !has_target) put_address("", line.addr);
     if (has_callchain) {
-      put_callchain(line.callchain);
+      put_callchain(*line.callchain);
     } else if (has(field::ip)) {
       put_place(" ", line.ip);
     }
