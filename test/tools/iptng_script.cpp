@@ -177,6 +177,17 @@ TEST_CASE_METHOD(Script, "script reports a full disk") {
         "failed to write standard output: No space left on device.");
 }
 
+TEST_CASE_METHOD(Script, "a terminal gets a progress bar, which makes way for the listing") {
+  const auto on_terminal = [&](const std::string& options) {
+    const std::string line = "'" IPTNG_TOOLS_DIR "'/" + command + "--itrace=c -F ip " + options;
+    return run({"/usr/bin/env", "script", "-qec", line, "/dev/null"}, {.folder = path("")}).out;
+  };
+  const std::string listing = "             1001\r\n             100a\r\n";
+  CHECK(on_terminal("") ==
+        "\033[K[                              ]   0%  0.0 of 0.0 MiB\r\033[K" + listing);
+  CHECK(on_terminal("--quiet") == listing);
+}
+
 TEST_CASE_METHOD(Script, "info describes a raw trace") {
   CHECK(output("iptng info --pt t.pt --sections list --cpu 6/158 --cpuid-0x15.ebx 0x64") == R"(
 File:       t.pt (raw trace)
