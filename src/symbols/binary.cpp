@@ -68,6 +68,8 @@ std::vector<LineRow> Binary::lines() { return parts_->debug_info().lines(); }
 
 std::vector<SourceFunction> Binary::functions() { return parts_->debug_info().functions(); }
 
+std::optional<uint64_t> Binary::entry_point() { return parts_->layout().entry_point(); }
+
 std::string Binary::build_id() { return ElfFile(parts_->location.path).build_id(); }
 
 std::vector<uint8_t> Binary::bytes(uint64_t offset, uint64_t size) {

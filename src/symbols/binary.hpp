@@ -50,6 +50,9 @@ class Binary {
   std::vector<LineRow> lines();
   std::vector<SourceFunction> functions();
 
+  // Where a program starts.
+  std::optional<uint64_t> entry_point();
+
   // In hex. Empty if there is none.
   std::string build_id();
 

@@ -96,7 +96,9 @@ Layout ElfFile::layout() const {
     const GElf_Shdr& code = text->header;
     parts.push_back({code.sh_addr, code.sh_offset, code.sh_size, code.sh_size, true});
   }
-  return Layout(std::move(parts));
+  // The files of `perf inject --jit` have an entry point that means nothing.
+  const bool is_program = header_.e_type == ET_EXEC || section(".dynamic") != nullptr;
+  return {std::move(parts), is_program ? header_.e_entry : UINT64_MAX};
 }
 
 std::string ElfFile::build_id() const {

@@ -23,14 +23,16 @@ class Layout {
   };
 
   Layout() = default;
-  explicit Layout(std::vector<Part> parts) : parts_(std::move(parts)) {}
+  Layout(std::vector<Part> parts, uint64_t entry) : parts_(std::move(parts)), entry_(entry) {}
 
   [[nodiscard]] std::optional<uint64_t> address_of(uint64_t offset) const;
   [[nodiscard]] std::optional<uint64_t> offset_of(uint64_t address) const;
   [[nodiscard]] std::optional<uint64_t> offset_of_code(uint64_t address) const;
+  [[nodiscard]] std::optional<uint64_t> entry_point() const { return offset_of_code(entry_); }
 
  private:
   std::vector<Part> parts_;
+  uint64_t entry_ = 0;
 };
 
 // A regular file, read through libelf. One that is missing or not ELF has no sections.
