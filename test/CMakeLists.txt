@@ -48,6 +48,8 @@ if(IPTNG_BUILD_TOOLS)
   add_subdirectory(ptt)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     add_subdirectory(record)
+    add_subdirectory(symbols)
+    add_subdirectory(calls)
   endif()
 endif()
 

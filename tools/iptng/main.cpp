@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "common/values.hpp"
+#include "iptng/calls/settings.hpp"
 #include "iptng/info.hpp"
 #include "iptng/script/script.hpp"
 #include "iptng/subcommands.hpp"
@@ -105,6 +106,45 @@ void add_script_options(CLI::App& options, script::Settings& settings) {
       script::field_names() + ".");
 }
 
+void add_selection_options(CLI::App& options, calls::Settings& settings) {
+  options
+      .add_option("-f,--function", settings.functions,
+                  "Only calls of NAME, and their callees; * matches anything")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+  options.add_option("-d,--depth", settings.depth, "Only the top N levels")
+      ->check(CLI::Range(uint32_t{1}, UINT32_MAX).description(""))
+      ->type_name("N");
+  options.add_option("-t,--tid", settings.tids, "Only these threads")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("TID,...");
+  const std::map<std::string, uint64_t> units = {
+      {"ns", 1}, {"us", 1000}, {"ms", 1'000'000}, {"s", 1'000'000'000}};
+  options
+      .add_option("--min-duration", settings.min_duration,
+                  "Only calls that last this long, such as 5us")
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->type_name("TIME");
+  options.add_flag("--instructions", settings.instructions, "Count instructions in place of time");
+}
+
+void add_calls_options(CLI::App& options, calls::TreeSettings& settings) {
+  add_selection_options(options, settings);
+  options.add_flag("-m,--merge", settings.merge, "Add up the calls that have the same callers");
+}
+
+void add_export_options(CLI::App& options, calls::ExportSettings& settings) {
+  using enum calls::ExportSettings::Format;
+  options.add_option("--format", "json, a timeline for Perfetto (the default), or folded stacks")
+      ->check(CLI::IsMember({"json", "folded"}).description(""))
+      ->each([&](std::string_view name) { settings.format = name == "json" ? json : folded; })
+      ->type_name("json|folded");
+  options.add_option("-o,--output", settings.output, "The file to write (standard output)")
+      ->type_name("FILE");
+  add_selection_options(options, settings);
+}
+
 int exit_status = 0;
 
 void dispatch(const Program& program) {
@@ -117,6 +157,10 @@ void dispatch(const Program& program) {
                    add_info_options, run_info),
       add_decoding(app, "script", "List branches, instructions and events, as perf script does.",
                    add_script_options, script::run),
+      add_decoding(app, "calls", "Show each thread's tree of calls, with durations.",
+                   add_calls_options, calls::print_tree),
+      add_decoding(app, "export", "Write a timeline for Perfetto, or stacks for flame graphs.",
+                   add_export_options, calls::export_calls),
   };
 
   try {
