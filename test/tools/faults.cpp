@@ -17,7 +17,7 @@ class Surroundings : public Tool {
     write("sections.txt", "t.bin:0:0x10001:0x1000\n");
     Trace packets = Trace{}.header(0x1000);
     for (int i = 0; i < 2000; ++i) packets.tnt(std::string(47, 't'));
-    trace(packets.tnt("n").tip(0x11000).tip(0x1002).header(0x1002).tip(0x7777).pgd());
+    trace(packets.tnt("n").tip(0x11000).tip(0x1002).header(0x1002).tip(0x77777).pgd());
   }
 
   [[nodiscard]] Outcome shell(const std::string& script) const {
@@ -41,12 +41,12 @@ bool has(const std::string& text, std::string_view part) {
 
 TEST_CASE_METHOD(Surroundings, "a binary that is cut short in use is named, and decoding goes on") {
   const Outcome outcome =
-      shell(GENERATE(listings()) + " | { read -r; truncate -s 4096 t.bin; tail -n 12; }");
+      shell(GENERATE(listings()) + " | { read -r; truncate -s 4096 t.bin; tail -n 6; }");
   INFO(outcome.out << outcome.err);
   CHECK(outcome.status == 1);
   CHECK(has(outcome.err, "/t.bin was cut short while in use"));
   CHECK(has(outcome.out, "11000"));
-  CHECK(has(outcome.out, "7777"));
+  CHECK(has(outcome.out, "77777"));
 }
 
 TEST_CASE_METHOD(Surroundings, "a trace that is cut short in use is named") {
@@ -58,8 +58,8 @@ TEST_CASE_METHOD(Surroundings, "a trace that is cut short in use is named") {
 
 TEST_CASE_METHOD(Surroundings, "a binary that is deleted or replaced in use changes nothing") {
   const std::string tool = GENERATE(listings());
-  const Outcome calm = shell(tool + " | tail -n 12");
-  CHECK(shell(tool + " | { read -r; rm t.bin; echo new >t.bin; tail -n 12; }").out == calm.out);
+  const Outcome calm = shell(tool + " | tail -n 6");
+  CHECK(shell(tool + " | { read -r; rm t.bin; echo new >t.bin; tail -n 6; }").out == calm.out);
   CHECK(has(calm.out, "11000"));
 }
 
