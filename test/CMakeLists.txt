@@ -1,11 +1,16 @@
-# Tests are many and run once, so they are not worth optimising.
-add_compile_options(-O0)
+# Tests are many and run once, so they are not worth optimising. Half of the time that remains goes
+# into the headers, so all tests share one precompiled set, for which they need the same -fPIC. With
+# that, a unity build would gain little.
+add_compile_options(-O0 -fPIC)
+set(CMAKE_UNITY_BUILD OFF)
 
 add_library(iptng_test_support STATIC
   support/process.cpp support/scratch.cpp support/session.cpp support/simulation.cpp
   support/states.cpp support/text.cpp support/trace.cpp)
 target_include_directories(iptng_test_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
+target_precompile_headers(iptng_test_support PRIVATE
+  support/catch.hpp <fmt/format.h> <filesystem> <fstream> <functional> <map> <random> <thread>)
 
 if(Catch2_VERSION VERSION_LESS 3)
   add_library(iptng_test_main STATIC support/main.cpp)
@@ -24,6 +29,7 @@ function(iptng_test name)
   add_executable(${name}_test ${arg_SOURCES})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   target_link_libraries(${name}_test PRIVATE ${arg_LINK} iptng_test_support iptng_test_main)
+  target_precompile_headers(${name}_test REUSE_FROM iptng_test_support)
   catch_discover_tests(${name}_test TEST_PREFIX "${name}: ")
 endfunction()
 

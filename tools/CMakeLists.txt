@@ -1,5 +1,10 @@
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
+# Tests give the tools little to do, and optimising checked code doubles the time to build it.
+if(IPTNG_SANITIZE)
+  add_compile_options(-O0)
+endif()
+
 # iptng_tool(NAME SOURCES file... [LINK target...])
 # Declares and installs the program NAME. All but its main.cpp is in SOURCES.
 function(iptng_tool name)

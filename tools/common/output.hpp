@@ -4,7 +4,7 @@
 // where it stopped. Rare ones go through fmt.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <intel-pt.h>
 
 #include <array>

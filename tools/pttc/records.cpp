@@ -20,7 +20,7 @@ struct Field {
 };
 using Fields = std::vector<Field>;
 
-struct Form {
+struct RecordForm {
   uint32_t type;
   uint16_t misc;
   Fields fields;
@@ -36,13 +36,13 @@ constexpr Field pid{"pid", Field::u32};
 constexpr Field tid{"tid", Field::u32};
 constexpr std::string_view mmap_section = "pevent-mmap-section";
 
-const Form& form_of(std::string_view directive) {
+const RecordForm& form_of(std::string_view directive) {
   using enum Field::Kind;
   static const Fields mapping{
       pid, tid, {"address", u64}, {"length", u64}, {"offset", u64}, {"file name", text}};
   static const Fields command{pid, tid, {"command name", text}};
   static const Fields task{pid, {"ppid", u32}, tid, {"ptid", u32}, {"time", u64}};
-  static const std::map<std::string_view, Form> forms{
+  static const std::map<std::string_view, RecordForm> forms{
       {"pevent-mmap", {PERF_RECORD_MMAP, 0, mapping}},
       {mmap_section, {PERF_RECORD_MMAP, 0, {pid, tid}}},
       {"pevent-comm", {PERF_RECORD_COMM, 0, command}},
@@ -140,7 +140,7 @@ uint64_t read_sample_type(Arguments& arguments) {
 
 std::string make_record(std::string_view directive, Arguments& arguments,
                         const RecordContext& context) {
-  const Form& form = form_of(directive);
+  const RecordForm& form = form_of(directive);
   const std::string mapping =
       directive == mmap_section ? section_mapping(arguments.name("section"), context) : "";
   std::string body = read_fields(form.fields, arguments) + mapping;
