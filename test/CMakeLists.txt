@@ -42,6 +42,7 @@ add_subdirectory(flow)
 add_subdirectory(stream)
 add_subdirectory(bulk)
 add_subdirectory(compat)
+add_subdirectory(threads)
 add_subdirectory(faults)
 
 if(IPTNG_BUILD_SIDEBAND)

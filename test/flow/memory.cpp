@@ -2,14 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <thread>
 
 #include "code/navigator.hpp"
 #include "support/catch.hpp"
 #include "support/session.hpp"
-#include "support/simulation.hpp"
 
 namespace iptng::test {
 namespace {
@@ -322,41 +318,6 @@ TEST_CASE("lowering the limit reaches a decoder on its fast path") {
   }
   fs::remove(scratch.path("5"));
   CHECK_FALSE(is_readable(cache, 6, address(5)));
-}
-
-TEST_CASE("threads share a cache whose limit keeps changing") {
-  std::mt19937 random(8);
-  const Program program(random, 600);
-  const Recording recording = record(program, random, 20000);
-  Scratch scratch;
-  const std::string path = scratch.write("code", program.bytes);
-  const Cache cache(pt_iscache_alloc(nullptr), pt_iscache_free);
-  const auto decode = [&] {
-    Session<Insns> session(recording.trace.config());
-    for (uint64_t offset = 0; offset < program.bytes.size(); offset += 256) {
-      add_cached(session.image(), cache, path, Program::base + offset, offset, 256);
-    }
-    return session.decode();
-  };
-  const std::string expected = decode();
-  REQUIRE(expected.size() > 4 * recording.path.size());
-
-  std::array<std::string, 4> results;
-  std::atomic<size_t> finished = 0;
-  std::vector<std::thread> threads;
-  threads.reserve(results.size());
-  for (std::string& result : results) {
-    threads.emplace_back([&] {
-      result = decode();
-      ++finished;
-    });
-  }
-  while (finished != results.size()) {
-    pt_iscache_set_limit(cache.get(), uint64_t{random() % 3} << 15);
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
-  for (std::thread& thread : threads) thread.join();
-  CHECK(std::count(results.begin(), results.end(), expected) == 4);
 }
 
 }  // namespace iptng::test

@@ -1,0 +1,1 @@
+iptng_test(threads SOURCES shared_cache.cpp LINK Threads::Threads)
