@@ -9,6 +9,7 @@ option(IPTNG_BUILD_TESTS "Build the tests" OFF)
 option(IPTNG_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(IPTNG_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(IPTNG_WERROR "Treat compiler warnings and missing packages as errors" OFF)
+option(IPTNG_COVERAGE "Count the lines that run, for gcov" OFF)
 set(IPTNG_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -19,6 +19,11 @@ if(IPTNG_SANITIZE)
   add_link_options(-fsanitize=${IPTNG_SANITIZE} $<$<C_COMPILER_ID:Clang>:-fsanitize-link-c++-runtime>)
 endif()
 
+if(IPTNG_COVERAGE)
+  add_compile_options(--coverage)
+  add_link_options(--coverage)
+endif()
+
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 

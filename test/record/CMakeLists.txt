@@ -7,6 +7,6 @@ target_compile_definitions(record_test PRIVATE
   IPTNG_PERF="${IPTNG_PERF}"
   IPTNG_VALGRIND="${IPTNG_VALGRIND}"
   IPTNG_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/programs")
-if(NOT IPTNG_SANITIZE)
+if(NOT IPTNG_SANITIZE AND NOT IPTNG_COVERAGE)
   target_compile_definitions(record_test PRIVATE IPTNG_SLOW_TESTS)
 endif()
