@@ -5,3 +5,11 @@ foreach(example decode encode list-packets)
     OUTPUT_NAME ${example}
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endforeach()
+
+if(IPTNG_BUILD_SIDEBAND)
+  add_executable(example-perf-branches perf-branches.c)
+  target_link_libraries(example-perf-branches PRIVATE libipt::ipt-sb)
+  set_target_properties(example-perf-branches PROPERTIES
+    OUTPUT_NAME perf-branches
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endif()

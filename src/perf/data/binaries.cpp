@@ -77,7 +77,10 @@ const Binary& Binaries::look_up(size_t index) {
 }
 
 void Binaries::search(Binary& binary) {
-  if (binary.is_kernel && !kcore().empty() && try_file(binary, kcore(), true)) {
+  if (auto facts = binary.is_kernel ? examine_file(kcore()) : std::nullopt) {
+    binary.status = iptng_perf_found;
+    binary.path_text = kcore();
+    binary.facts = std::move(*facts);
     binary.is_read_by_address = true;
     return;
   }
@@ -131,12 +134,11 @@ std::vector<std::string> Binaries::paths_of(const Binary& binary) const {
 std::string Binaries::kcore_folder() const {
   std::string beside = paths_.recording + "/kcore_dir";
   if (!paths_.recording.empty() && !if_regular(beside + "/kcore").empty()) return beside;
-  const std::string build_id = features_.build_id_of(kernel_name);
-  if (paths_.cache.empty() || build_id.empty()) return {};
+  if (paths_.cache.empty() || kernel_id_.empty()) return {};
 
   std::set<std::string, std::greater<>> newest_first;
   std::error_code error;
-  for (fs::directory_iterator copy(paths_.cache + "/[kernel.kcore]/" + build_id, error);
+  for (fs::directory_iterator copy(paths_.cache + "/[kernel.kcore]/" + kernel_id_, error);
        !error && copy != fs::directory_iterator(); copy.increment(error)) {
     newest_first.insert(copy->path());
   }
@@ -153,7 +155,7 @@ const Binaries::KernelFiles& Binaries::kernel_files() {
   if (const std::string folder = kcore_folder(); !folder.empty()) {
     files = {folder + "/kcore", if_regular(folder + "/kallsyms")};
   }
-  const std::string entry = cached(features_.build_id_of(kernel_name));
+  const std::string entry = cached(kernel_id_);
   if (files.kallsyms.empty() && !entry.empty()) files.kallsyms = if_regular(entry + "/kallsyms");
   return kernel_files_.emplace(std::move(files));
 }

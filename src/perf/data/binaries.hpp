@@ -52,11 +52,14 @@ class Binaries {
 
   // The same one for the same arguments. Without a build id, the one recorded for the name applies.
   const Binary& intern(Binary::Kind kind, std::string_view name, std::string build_id = {});
-  const Binary& kernel() { return intern(Binary::Kind::kernel, kernel_name); }
+  const Binary& kernel() { return intern(Binary::Kind::kernel, kernel_name, kernel_id_); }
 
-  // Where a symbol of the kernel was at run time. Must precede looking the kernel up.
-  void set_kernel_anchor(std::string_view symbol, uint64_t address) {
-    if (!anchor_) anchor_.emplace(symbol, address);
+  // From the kernel's MMAP: where one of its symbols was at run time, and perhaps its build id.
+  // Must precede looking the kernel up.
+  void describe_kernel(std::string_view symbol, uint64_t address, std::string build_id) {
+    if (anchor_) return;
+    anchor_.emplace(symbol, address);
+    if (!build_id.empty()) kernel_id_ = std::move(build_id);
   }
 
   [[nodiscard]] size_t size() const { return binaries_.size(); }
@@ -93,6 +96,7 @@ class Binaries {
   std::map<std::tuple<Binary::Kind, std::string, std::string>, const Binary*> by_identity_;
   uint64_t name_bytes_ = 0;
   std::optional<std::pair<std::string, uint64_t>> anchor_;
+  std::string kernel_id_ = features_.build_id_of(kernel_name);
   std::optional<KernelFiles> kernel_files_;
 };
 

@@ -33,7 +33,7 @@ constexpr uint64_t weight_struct = 1 << 24;
 
 namespace {
 
-constexpr size_t word = sizeof(uint64_t);
+constexpr size_t word_size = sizeof(uint64_t);
 
 size_t count_of(uint64_t bits) { return static_cast<size_t>(std::popcount(bits)); }
 
@@ -52,7 +52,6 @@ Attributes read_attributes(ByteSpan bytes) {
           .exclude_user = flag(4),
           .exclude_kernel = flag(5),
           .sample_id_all = flag(18),
-          .aux_output = flag(31),
           .samples_trace = (sample_type & sample::aux) != 0 && at(112).u32() != 0};
 }
 
@@ -61,20 +60,20 @@ void skip_counters(uint64_t format, Fields& in) {
   constexpr uint64_t group = 0x8;
   constexpr uint64_t id_and_lost = 0x14;
   const uint64_t counters = (format & group) != 0 ? in.u64() : 1;
-  in.bytes(count_of(format & times), word);
-  in.bytes(counters, word * (1 + count_of(format & id_and_lost)));
+  in.bytes(count_of(format & times), word_size);
+  in.bytes(counters, word_size * (1 + count_of(format & id_and_lost)));
 }
 
 void skip_branches(uint64_t type, Fields& in) {
   constexpr uint64_t hardware_index = 1 << 17;
   constexpr uint64_t counters = 1 << 19;
   const uint64_t count = in.u64();
-  in.bytes(count_of(type & hardware_index), word);
-  in.bytes(count, word * (3 + count_of(type & counters)));
+  in.bytes(count_of(type & hardware_index), word_size);
+  in.bytes(count, word_size * (3 + count_of(type & counters)));
 }
 
 void skip_registers(uint64_t mask, Fields& in) {
-  if (const uint64_t abi = in.u64(); abi != 0) in.bytes(count_of(mask), word);
+  if (const uint64_t abi = in.u64(); abi != 0) in.bytes(count_of(mask), word_size);
 }
 
 std::optional<Trailer> trailer_at_end(uint64_t sample_type, ByteSpan body) {
@@ -113,7 +112,7 @@ Sample read_sample(const Attributes& attributes, Fields& in) {
   if (has(sample::cpu)) result.where.cpu = static_cast<uint32_t>(in.u64());
   result.period = has(sample::period) ? in.u64() : attributes.period;
   if (has(sample::read)) skip_counters(attributes.read_format, in);
-  if (has(sample::callchain)) result.callchain = in.bytes(in.u64(), word);
+  if (has(sample::callchain)) result.callchain = in.bytes(in.u64(), word_size);
   if (has(sample::raw)) result.raw = in.bytes(in.u32());
   return result;
 }
@@ -125,19 +124,19 @@ ByteSpan read_sampled_trace(const Attributes& attributes, Fields& in) {
   if ((type & sample::regs_user) != 0) skip_registers(attributes.user_registers, in);
   if ((type & sample::stack_user) != 0 && !in.bytes(in.u64()).empty()) in.u64();
   if ((type & (sample::weight | sample::weight_struct)) != 0) in.u64();
-  in.bytes(count_of(type & (sample::data_src | sample::transaction)), word);
+  in.bytes(count_of(type & (sample::data_src | sample::transaction)), word_size);
   if ((type & sample::regs_intr) != 0) skip_registers(attributes.interrupt_registers, in);
   in.bytes(count_of(type & (sample::phys_addr | sample::cgroup | sample::data_page_size |
                             sample::code_page_size)),
-           word);
+           word_size);
   return in.bytes(in.u64());
 }
 
 void Events::add(ByteSpan attributes, ByteSpan ids) {
   max_events.check(events_.size() + 1);
-  max_event_ids.check(by_id_.size() + ids.size() / word);
+  max_event_ids.check(by_id_.size() + ids.size() / word_size);
   Event& event = events_.emplace_back(static_cast<uint32_t>(events_.size()), attributes);
-  for (Fields in(ids); in.has(word);) by_id_[in.u64()] = &event;
+  for (Fields in(ids); in.has(word_size);) by_id_[in.u64()] = &event;
 }
 
 Event* Events::with_id(uint64_t id) {
@@ -157,7 +156,7 @@ Event* Events::owner_of(const Header& header, ByteSpan body) {
   }
   Fields in(body);
   if ((type & sample::identifier) != 0) return with_id(in.u64());
-  in.bytes(count_of(type & (sample::ip | sample::tid | sample::time | sample::addr)), word);
+  in.bytes(count_of(type & (sample::ip | sample::tid | sample::time | sample::addr)), word_size);
   return with_id((type & sample::id) != 0 ? in.u64() : 0);
 }
 

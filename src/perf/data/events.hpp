@@ -25,7 +25,6 @@ struct Attributes {
   bool exclude_user = false;
   bool exclude_kernel = false;
   bool sample_id_all = false;
-  bool aux_output = false;
   bool samples_trace = false;
 };
 

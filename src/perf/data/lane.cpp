@@ -29,12 +29,7 @@ void Lane::open() {
   params.size = sizeof params;
   params.data = this;
   params.get_trace = [](iptng_chunk* chunk, void* data) {
-    Lane& lane = *static_cast<Lane*>(data);
-    try {
-      lane.read(*chunk);
-    } catch (...) {
-      lane.failure_ = std::current_exception();
-    }
+    static_cast<Lane*>(data)->read(*chunk);  // A Failure passes through the decoder.
     return 0;
   };
   if (!settings.filters.empty()) {
@@ -69,10 +64,10 @@ uint64_t Lane::find_first_time() {
   open();
   const iptng_state* state = &next();
   while (state->error != iptng_error_no_data && (state->error != 0 || state->timestamp == 0)) {
+    if (state->error == iptng_error_no_memory) throw std::bad_alloc();
     state = &next();
   }
   const uint64_t time = state->error == 0 ? state->timestamp : 0;
-  if (failure_) std::rethrow_exception(failure_);
   close();
   unread_ = {};
   pieces_read_ = bytes_read_ = 0;
@@ -109,7 +104,6 @@ void Lane::read(iptng_chunk& chunk) {
 }
 
 const Loss* Lane::take_loss() {
-  if (failure_) std::rethrow_exception(failure_);
   const uint64_t reached = unread_.size != 0 ? unread_.losses_before : queue_.losses;
   if (!pauses_at_losses_ || losses_taken_ >= reached) return nullptr;
   return &queue_.loss_list[losses_taken_++];

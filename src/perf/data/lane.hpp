@@ -1,8 +1,6 @@
 // One queue on its way through a stream decoder.
 #pragma once
 
-#include <exception>
-
 #include "perf/data/images.hpp"
 #include "perf/data/recording.hpp"
 
@@ -31,8 +29,8 @@ class Lane {
   // Makes the trace pause at each loss, so that it can be reported in its place.
   void pause_at_losses() { pauses_at_losses_ = true; }
 
-  // For after iptng_error_no_data. Throws if the cause was a failure to read. Otherwise returns the
-  // loss that the trace paused at, if any, and lets it go on.
+  // For after iptng_error_no_data. Returns the loss that the trace paused at, if any, and lets it
+  // go on.
   const Loss* take_loss();
 
   // Frees the decoder, if it has had all the trace.
@@ -51,7 +49,6 @@ class Lane {
   ImageRef image_;
   std::unique_ptr<iptng_stream, void (*)(iptng_stream*)> stream_{nullptr, iptng_stream_free};
   std::vector<uint8_t> chunk_;
-  std::exception_ptr failure_;  // It cannot be thrown through the decoder.
 
   Piece unread_;  // What is left of the current piece.
   uint64_t pieces_read_ = 0;

@@ -205,8 +205,8 @@ void Machine::map_kernel(const Mmap& mmap, Mapping mapping) {
   const std::string_view name = mmap.filename;
   if (mapping.end > kernel_start) mapping.start = std::max(mapping.start, kernel_start);
   if (name.starts_with(kernel_name)) {
-    binaries_.set_kernel_anchor(name.substr(kernel_name.size()), mmap.pgoff);
-    mapping.binary = &binaries_.intern(Kind::kernel, kernel_name, hex_of(mmap.build_id));
+    binaries_.describe_kernel(name.substr(kernel_name.size()), mmap.pgoff, hex_of(mmap.build_id));
+    mapping.binary = &binaries_.kernel();
     mapping.offset = mapping.start;
   } else if (name.starts_with('/') || name.starts_with('[')) {
     mapping.binary = &binaries_.intern(Kind::module, name, hex_of(mmap.build_id));
