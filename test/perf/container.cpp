@@ -159,6 +159,17 @@ TEST_CASE_METHOD(PerfDataTest, "a packet that two buffers share is joined withou
   CHECK(middle == part_of(whole, 20, 40));
 }
 
+TEST_CASE_METHOD(PerfDataTest, "the offset of a PSB counts padding, as in perf") {
+  const Perf perf = open(data.trace(visit(100)).trace(visit(200)).file());
+  std::vector<uint64_t> offsets;
+  while (const iptng_perf_sample* sample = iptng_perf_next(perf.get())) {
+    const iptng_state& state = *sample->state;
+    if (state.types == iptng_state_psb_evt) offsets.push_back(state.psb_offset);
+  }
+  CHECK(offsets == std::vector<uint64_t>{0, buffer_of(perf, 0).size});
+  CHECK(buffer_of(perf, 0).use_size < buffer_of(perf, 0).size);
+}
+
 TEST_CASE_METHOD(PerfDataTest, "lost trace is reported where it happened, and starts a stretch") {
   const Trace cut = visit(100).pge(0x1000).drop_last(3);
   data.lose_trace({150}, cut.bytes().size());

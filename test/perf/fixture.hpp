@@ -16,10 +16,10 @@ inline Bytes jump_after(size_t count) {
   return Blob{}.bytes(Bytes(count, 0x90)).bytes(hex("ff e0"));
 }
 
-inline Bytes joined(std::initializer_list<Trace> parts) {
+inline Blob joined(std::initializer_list<Trace> parts) {
   Blob all;
   for (const Trace& part : parts) all.bytes(part.bytes());
-  return std::move(all);
+  return all;
 }
 
 inline Bytes part_of(const Bytes& bytes, size_t begin, size_t end = SIZE_MAX) {

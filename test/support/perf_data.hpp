@@ -151,7 +151,7 @@ class PerfData {
     return 104 + events.size() * (sizeof(perf_event_attr) + 24) + settings().size();
   }
 
-  [[nodiscard]] Bytes file() const {
+  [[nodiscard]] Blob file() const {
     std::map<unsigned, Blob> all = features;
     all[18].put(trace_positions.size());
     for (const uint64_t at : trace_positions) all[18].words({records_offset() + at, 48});
@@ -171,7 +171,7 @@ class PerfData {
       position += content.size();
     }
     for (const auto& [bit, content] : all) out.bytes(content);
-    return std::move(out);
+    return out;
   }
 
   [[nodiscard]] Bytes pipe() const {
@@ -213,7 +213,7 @@ struct ElfImage {
   uint64_t address = 0;          // Of the code.
   std::string symbol = "_text";  // At the code.
 
-  [[nodiscard]] Bytes bytes() const {
+  [[nodiscard]] Blob bytes() const {
     const Blob note = Blob{}
                           .put(4, static_cast<uint32_t>(build_id.size()), NT_GNU_BUILD_ID, "GNU")
                           .padded(build_id);
@@ -244,7 +244,7 @@ struct ElfImage {
       out.resize(offset);
       out.bytes(part);
     }
-    return std::move(out);
+    return out;
   }
 };
 

@@ -25,12 +25,12 @@ ImageRef Images::of(const std::shared_ptr<Process>& process, const Machine& mach
   if (!kernel_) {
     kernel_ = new_image();
     code_.add_kcore(kernel_.get());
-    for (const Mapping& mapping : machine.kernel().all()) code_.add(kernel_.get(), mapping);
+    for (const auto& [end, mapping] : machine.kernel().all()) code_.add(kernel_.get(), mapping);
     Code::add_poked(kernel_.get(), machine.poked_bytes());
   }
   ImageRef image = new_image();
   if (pt_image_copy(image.get(), kernel_.get()) != 0) throw std::bad_alloc();
-  for (const Mapping& mapping : process->mappings->all()) code_.add(image.get(), mapping);
+  for (const auto& [end, mapping] : process->mappings->all()) code_.add(image.get(), mapping);
 
   process->image = image;
   owners_.insert(process);

@@ -70,6 +70,7 @@ uint64_t Lane::find_first_time() {
   const uint64_t time = state->error == 0 ? state->timestamp : 0;
   close();
   unread_ = {};
+  last_psb_ = {};
   pieces_read_ = bytes_read_ = 0;
   return time;
 }
@@ -101,6 +102,18 @@ void Lane::read(iptng_chunk& chunk) {
   unread_.offset += chunk.len;
   unread_.size -= chunk.len;
   bytes_read_ += chunk.len;
+}
+
+// perf prints the offset of a PSB, and counts padding and the start of the first snapshot in it.
+const iptng_state& Lane::with_perfs_offset(const iptng_state& psb) {
+  while (last_psb_.end <= psb.psb_offset && last_psb_.pieces < pieces_read_) {
+    const Piece piece = recording_.contents.queues.piece(queue_, last_psb_.pieces++);
+    last_psb_.end += piece.size;
+    last_psb_.surplus = piece.surplus_before;
+  }
+  last_psb_.state = psb;
+  last_psb_.state.psb_offset += last_psb_.surplus;
+  return last_psb_.state;
 }
 
 const Loss* Lane::take_loss() {

@@ -21,7 +21,10 @@ class Lane {
   // Decodes under this thread and its code from now on. Must come before next().
   void attach(ThreadRef thread, ImageRef image);
   void skip_branches(uint64_t until) { iptng_stream_skip_branches(stream_.get(), until); }
-  const iptng_state& next() { return *iptng_stream_next(stream_.get()); }
+  const iptng_state& next() {
+    const iptng_state& state = *iptng_stream_next(stream_.get());
+    return (state.types & iptng_state_psb_evt) == 0 ? state : with_perfs_offset(state);
+  }
 
   // Holds back the buffers that follow this one.
   void allow_up_to(uint64_t buffer_nr) { last_allowed_ = buffer_nr; }
@@ -40,6 +43,7 @@ class Lane {
   void open();
   void close();
   void read(iptng_chunk& chunk);
+  const iptng_state& with_perfs_offset(const iptng_state& psb);
   [[nodiscard]] bool is_filtered_out(uint64_t ip) const;
 
   const Recording& recording_;
@@ -56,6 +60,13 @@ class Lane {
   uint64_t last_allowed_ = UINT64_MAX;
   uint64_t losses_taken_ = 0;
   bool pauses_at_losses_ = false;
+
+  struct {
+    iptng_state state;
+    uint64_t pieces;  // Up to the one that holds it.
+    uint64_t end;     // Of those, as the decoder counts.
+    uint64_t surplus;
+  } last_psb_{};
 };
 
 }  // namespace iptng::perf

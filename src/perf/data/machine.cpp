@@ -189,7 +189,7 @@ const Binary& Machine::user_binary(const Mmap& mmap, const Process& process) {
 
 // Each kind of process has its own vDSO. The program is mapped before it.
 const char* Machine::vdso_name(const Process& process) {
-  for (const Mapping& mapping : process.mappings->all()) {
+  for (const auto& [end, mapping] : process.mappings->all()) {
     if (binary_of(mapping).kind != Kind::file) continue;
     switch (binaries_.look_up(mapping).facts.abi) {
       case ElfFacts::Abi::x64: return "[vdso]";

@@ -4,7 +4,6 @@
 #include <iptng/perf-data.h>
 
 #include <map>
-#include <ranges>
 
 namespace iptng::perf {
 
@@ -20,8 +19,8 @@ class Mappings {
   Mappings& operator=(const Mappings&) = delete;
   ~Mappings() { total_ -= by_end_.size(); }
 
-  // In ascending order.
-  [[nodiscard]] auto all() const { return by_end_ | std::views::values; }
+  // By their ends, in ascending order.
+  [[nodiscard]] const auto& all() const { return by_end_; }
   [[nodiscard]] const Mapping* find(uint64_t address) const;
 
   // Whether `newer` would put something else in the place of code from a file.

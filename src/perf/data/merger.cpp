@@ -196,8 +196,8 @@ void Merger::wake_timeless_queues() {
   const auto* const exit = record_->as<Exit>();
   if (exit != nullptr && recording_.settings.mode != iptng_perf_sample_mode) {
     const auto [first, last] = by_tid_.equal_range(static_cast<int32_t>(exit->thread.tid));
-    for (Runner* const runner : std::ranges::subrange(first, last) | std::views::values) {
-      if (runner->time == 0) timeless_.push_back(runner);
+    for (auto entry = first; entry != last; ++entry) {
+      if (entry->second->time == 0) timeless_.push_back(entry->second);
     }
   }
   const auto* const sample = record_->as<EventSample>();

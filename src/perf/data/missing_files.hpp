@@ -14,7 +14,7 @@ class MissingFiles {
   explicit MissingFiles(Binaries& binaries) : binaries_(binaries) {}
 
   void on_vdso(const Process& process) {
-    for (const Mapping& mapping : process.mappings->all()) {
+    for (const auto& [end, mapping] : process.mappings->all()) {
       if (binary_of(mapping).kind != Binary::Kind::file) continue;
       if (binaries_.look_up(mapping).facts.abi != ElfFacts::Abi::none) return;
       attempts_.try_emplace({mapping.binary, 0}, 1);

@@ -63,7 +63,9 @@ class Queues::Layout {
 
   void release_held() {
     if (held_) {
+      if (queue_.trace_size == 0) surplus_ += held_->use_begin;
       cut_into_pieces(*held_);
+      surplus_ += held_->size - held_->use_end;
       queues_.buffers_.push_back(*held_);
     }
     for (uint64_t i = 0; i < unused_.size(); ++i) queues_.buffers_.push_back(unused_[i]);
@@ -92,7 +94,7 @@ class Queues::Layout {
       stretch_.pieces.first = queues_.pieces_.size();
     }
     queues_.pieces_.push_back({buffer.position + begin, end - begin, stretch_.size,
-                               buffer.reference, buffer.number, losses_passed_});
+                               buffer.reference, buffer.number, losses_passed_, surplus_});
     ++stretch_.pieces.count;
     stretch_.size += end - begin;
     queue_.trace_size += end - begin;
@@ -111,6 +113,7 @@ class Queues::Layout {
   Table<Buffer> unused_;        // Those that came after it.
   Stretch stretch_{};
   size_t losses_passed_ = 0;
+  uint64_t surplus_ = 0;
 };
 
 uint64_t Queues::add(uint32_t idx, Buffer buffer) {
@@ -141,7 +144,8 @@ void Queues::lay_out(const Settings& settings) {
     queue.cpu = first.cpu;
     queue.tid = first.tid;
     queue.pid = -1;
-    queue.loss_list = std::ranges::equal_range(losses_, owner(queue), {}, owner);
+    queue.loss_list = {std::ranges::lower_bound(losses_, owner(queue), {}, owner),
+                       std::ranges::upper_bound(losses_, owner(queue), {}, owner)};
     queue.losses = queue.loss_list.size();
 
     Layout layout(*this, queue, settings);

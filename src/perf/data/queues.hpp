@@ -27,7 +27,8 @@ struct Piece {
   uint64_t offset = 0;  // In its stretch: 0 follows a gap.
   uint64_t reference = 0;
   uint64_t buffer_nr = 0;
-  uint64_t losses_before = 0;  // In its queue.
+  uint64_t losses_before = 0;   // In its queue.
+  uint64_t surplus_before = 0;  // Bytes of its queue that perf decodes, and we leave out.
 };
 
 struct Stretch : iptng_perf_stretch {

@@ -120,7 +120,7 @@ class Spaces::Replay : Machine::Observer {
     Space space{pid, {}, {spaces_.mappings_.size(), mappings.all().size()}};
     max_space_mappings.check(space.mappings.end());
     comm.copy(space.comm.data(), space.comm.size() - 1);
-    for (const Mapping& mapping : mappings.all()) spaces_.mappings_.push_back(mapping);
+    for (const auto& [end, mapping] : mappings.all()) spaces_.mappings_.push_back(mapping);
     spaces_.rows_[number] = spaces_.spaces_.size();
     spaces_.spaces_.push_back(space);
   }
@@ -188,8 +188,9 @@ std::vector<size_t> Spaces::of_queue(size_t queue) const {
       last_turn[turn.space] = done++;
   }
   last_turn.erase(0);
-  const auto numbers = last_turn | std::views::keys;
-  std::vector<size_t> spaces(numbers.begin(), numbers.end());
+  std::vector<size_t> spaces;
+  spaces.reserve(last_turn.size());
+  for (const auto& [space, turn] : last_turn) spaces.push_back(space);
   std::ranges::sort(spaces, {}, [&](size_t space) { return last_turn[space]; });
   return spaces;
 }
