@@ -293,7 +293,7 @@ TEST_CASE_METHOD(PerfDataTest, "an address filter ends the trace at a direct bra
   const std::string path =
       write("code", hex("90 90  eb 0c  90 90 90 90 90 90 90 90 90 90 90 90  ff e0"));
   data.mmap({}, 0x2000, path, 0x1000, 2).trace(visit(100, 0x2000));
-  CHECK(ends(samples()) == Lines{"100 main/7 200e>0"});
+  CHECK(ends(samples()) == Lines{"100 main/7 2000>200e", "100 main/7 200e>0"});
 
   data.filter = GENERATE("filter 0x2/0x8@", "filter 0xffffffff81000000/16, stop 16 / 2 @ ") + path;
   const Perf perf = open();

@@ -206,7 +206,7 @@ TEST_CASE_METHOD(PerfDataTest, "snapshots are decoded once where they overlap") 
   CHECK(buffer_of(perf, 0).use_offset == step - 3);
   CHECK(buffer_of(perf, 1).use_size == 0);
   CHECK(buffer_of(perf, 2).consecutive == 1);
-  CHECK(buffer_of(perf, 2).use_offset == step + 34);
+  CHECK(buffer_of(perf, 2).use_offset == buffer_of(perf, 0).use_size + 2);
 }
 
 TEST_CASE_METHOD(PerfDataTest, "trace in samples precedes each, behind every other field") {

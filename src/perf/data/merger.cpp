@@ -95,7 +95,7 @@ bool Merger::handle_error(const iptng_state& state) {
     return false;
   }
   if (state.error == iptng_error_no_memory) throw std::bad_alloc();
-  if (runner.time != 0 && !runner.has_started) return false;
+  if (runner.time != 0 && state.timestamp == 0 && !runner.has_started) return false;
 
   const Process& process = *thread_->process;
   const bool is_repeated =
@@ -158,8 +158,7 @@ bool Merger::start_timeless_turn() {
 void Merger::start_turn(Runner& runner, uint64_t limit, const ThreadRef& thread) {
   runner.attach(thread, images_.of(thread->process, machine_));
   if (recording_.has_option(iptng_perf_skip_branches)) {
-    const bool needs_all = runner.sync.is_on() || (runner.time != 0 && !runner.has_started);
-    runner.skip_branches(needs_all ? 0 : limit);
+    runner.skip_branches(runner.sync.is_on() ? 0 : limit);
   }
   describe(iptng_perf_state, runner.queue().cpu, thread);
   sample_.queue = runner.number;
