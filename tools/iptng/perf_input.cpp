@@ -29,7 +29,7 @@ PerfData open_perf_data(const InputSettings& input, iptng_perf_options options) 
   iptng_perf* const perf =
       is_piped ? iptng_perf_open_fd(STDIN_FILENO, &options, message.data(), message.size())
                : iptng_perf_open(input.file.c_str(), &options, message.data(), message.size());
-  if (perf == nullptr) throw Failure(message.data());
+  if (perf == nullptr) fail("{}: {}", input.name(), message.data());
   return PerfData(perf);
 }
 
