@@ -154,6 +154,7 @@ class Decoder {
   bool tracing_ = false;
   bool overflowed_ = false;
   bool lost_ = false;            // The PSB+ began during recovery.
+  uint64_t header_ip_ = 0;       // Of its FUP, even one that is disregarded.
   uint64_t mtc_sampled_at_ = 0;  // An instruction count.
   Context context_;
   Context next_context_;

@@ -180,6 +180,7 @@ bool Decoder::scan_header() {
 void Decoder::start_header() {
   lost_ = phase_ == Phase::recover;
   phase_ = Phase::header;
+  header_ip_ = 0;
   calls_.clear();
 }
 
@@ -188,7 +189,7 @@ bool Decoder::read_header() {
   if (const Read read = reader_.next(packet); read != Read::packet) return on_unreadable(read);
   if (is_status(packet) || packet.type == ppt_ovf) return on_other(packet);
   if (packet.type == ppt_fup) {
-    last_ip_.update(packet.payload.ip);
+    header_ip_ = last_ip_.update(packet.payload.ip).value_or(0);
     return false;
   }
   if (packet.type != ppt_psbend) reader_.unread(packet);
@@ -202,7 +203,8 @@ bool Decoder::read_header() {
   }
   apply_context();
   sampled_ = sampled_ || (goal_ && samples_addresses());
-  return yield(iptng_state_psb_evt, goal_.value_or(0), 0);
+  const bool resumes = lost_ && !sampled_;
+  return yield(iptng_state_psb_evt, resumes ? 0 : header_ip_, resumes ? header_ip_ : 0);
 }
 
 }  // namespace iptng::stream

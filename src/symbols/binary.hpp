@@ -43,7 +43,7 @@ class Binary {
   std::optional<SourceLine> line_at(uint64_t offset);
 
   // What addr2line falls back on: the source file that the symbol table names for the function
-  // before `offset`, which may be "". Nothing if its section has no such function.
+  // before `offset`, which may be "" or unknown_file. Nothing if its section has no such function.
   std::optional<std::string_view> file_at(uint64_t offset);
 
   // All rows of the line table, and all functions of the debug information, in order of offset.

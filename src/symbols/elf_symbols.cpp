@@ -7,6 +7,7 @@
 #include "symbols/demangle.hpp"
 #include "symbols/perf_rules.hpp"
 #include "symbols/plt.hpp"
+#include "symbols/source.hpp"
 
 namespace iptng::symbols {
 namespace {
@@ -15,7 +16,7 @@ struct Entry {
   Symbol symbol;
   bool in_code;
   uint64_t section_end;
-  std::string_view source_file;  // Only a local symbol has one.
+  std::string_view source_file;  // Only a local symbol has one. Otherwise unknown_file.
 };
 
 bool contains(std::string_view text, std::string_view part) {
@@ -45,13 +46,13 @@ std::vector<Entry> read_table(const ElfFile& binary, const ElfFile& file, std::s
   const Layout layout = binary.layout();
 
   std::vector<Entry> entries;
-  std::string_view source_file;
+  std::string_view source_file = unknown_file;
   GElf_Sym entry;
   for (int index = 0; gelf_getsym(data, index, &entry) != nullptr; ++index) {
     const char* const text = elf_strptr(file.handle(), table->header.sh_link, entry.st_name);
     if (text == nullptr) continue;
     if (GELF_ST_TYPE(entry.st_info) == STT_FILE) source_file = text;
-    if (GELF_ST_BIND(entry.st_info) != STB_LOCAL) source_file = {};
+    if (GELF_ST_BIND(entry.st_info) != STB_LOCAL) source_file = unknown_file;
     if (entry.st_name == 0 || entry.st_shndx >= file.sections().size()) continue;
     const ElfFile::Section& section = file.sections()[entry.st_shndx];
     if (!is_wanted(entry, section)) continue;

@@ -7,6 +7,9 @@
 
 namespace iptng::symbols {
 
+// In addr2line's words.
+constexpr std::string_view unknown_file = "??";
+
 struct SourceLine {
   std::string_view file;  // The full path. It lasts as long as the Binary.
   uint32_t line = 0;      // 0 if the code belongs to no line.

@@ -63,13 +63,13 @@ TEST_CASE("a binary that is gone or has changed is named, with what to do") {
   check_as_perf(recording, {"script", "--itrace=cre", "-F", "tid,time,flags,ip,addr,dso"});
   const Outcome gone = iptng(recording, {"script", "--itrace=e", "--strict"});
   CHECK(gone.status == 1);
-  CHECK(has_line(gone.err, ".*: [0-9]+ errors in mine: not found; try --symfs."));
+  CHECK(has_line(gone.err, ".*: [0-9]+ errors? in mine: not found; try --symfs."));
   CHECK(has_line(iptng(recording, {"info"}).out, "  missing +/.*/mine \\(build id [0-9a-f]+\\)"));
 
   std::filesystem::copy_file(program("signals"), copy);
   const Outcome changed = iptng(recording, {"script", "--itrace=e"});
   CHECK(changed.status == 0);
-  CHECK(has_line(changed.err, ".* errors in mine: it has changed since the recording .*"));
+  CHECK(has_line(changed.err, ".* errors? in mine: it has changed since the recording .*"));
   const Outcome info = iptng(recording, {"info", "--strict"});
   CHECK(info.status == 1);
   CHECK(has_line(info.out, "  changed +/.*/mine \\(build id .* was recorded, but .*\\)"));

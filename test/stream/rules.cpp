@@ -234,7 +234,7 @@ TEST_CASE("a FUP may hold the address behind its instruction") {
 }
 
 TEST_CASE("a FUP in a PSB+ is disregarded before tracing begins") {
-  CHECK(States().decode(start().mode().pge(0x2000)) == "psb:0 begin:0>2000");
+  CHECK(States().decode(start().mode().pge(0x2000)) == "psb:1000 begin:0>2000");
 }
 
 TEST_CASE("after missing code, decoding resumes at a full address") {
@@ -246,7 +246,15 @@ TEST_CASE("after a mismatch, decoding resumes at any address, but not without on
   CHECK(States("7400 ffe0").decode(start().tip(0x1000).tnt("t").pgd().raw("31 0210").pgd()) ==
         "psb:1000 !6@1000 begin:0>1002 end:1002>0");
   CHECK(States("90 7400").decode(start().fup(0x1001).tnt("t").header(0x1001).tnt("t")) ==
-        "psb:1000 !6@1001 psb:1001 1001>1003");
+        "psb:1000 !6@1001 psb:0 1001>1003");
+}
+
+TEST_CASE("a PSB+ that ends a recovery has its address as a target") {
+  States states;
+  uint64_t target = 0;
+  states.on_state = [&](const iptng_state& state) { target |= state.to_ip; };
+  CHECK(states.decode(start().tnt("t").header(0x2000)) == "psb:1000 !5@1000 psb:0");
+  CHECK(target == 0x2000);
 }
 
 TEST_CASE("a bad packet costs one byte") {

@@ -104,6 +104,14 @@ TEST_CASE_METHOD(Script, "script prints times and events") {
         "cannot print the field time: --itrace has Z.");
 }
 
+TEST_CASE_METHOD(Script, "only code that ran is marked as in a transaction") {
+  trace(Trace{}.header(0x9000).tnt("t").tsx(true).fup(0x1008).tip(0x100a));
+  CHECK('\n' + run_line(command + "--itrace=b -F flags,ip").out == R"(
+  tr strt                               0
+  jmp               (x)              1008
+)");
+}
+
 TEST_CASE_METHOD(Script, "errors are listed, summed up by cause, and fail a strict run") {
   Trace faulty = Trace{}.header(0x1008).tip(0x9000).tnt("t").tip(0x9100).tnt("t").tip(0x1008);
   trace(faulty.tip(0x1008).ovf().fup(0x100a).pgd());

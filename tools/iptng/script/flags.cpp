@@ -88,7 +88,7 @@ uint32_t flags_of(const iptng_state& state, bool has_event_trace) {
   } else {
     flags =
         state.from_ip == 0 ? branch | trace_begin : flags_of(static_cast<iptng_op>(state.insn.op));
-    if ((state.flags & iptng_flag_in_tx) != 0) flags |= in_transaction;
+    if ((state.flags & iptng_flag_in_tx) != 0 && state.from_ip != 0) flags |= in_transaction;
   }
   if ((state.types & iptng_state_trace_begin) != 0) flags |= trace_begin;
   if ((state.types & iptng_state_trace_end) != 0) flags |= trace_end;

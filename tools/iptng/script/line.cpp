@@ -22,7 +22,7 @@ std::string source_line(const Place& place) {
       return fmt::format("{}:{}", without_folder(source->file), source->line);
     }
     if (const auto file = binary->file_at(place.offset)) {
-      return file->empty() ? "" : fmt::format("{}:0", without_folder(*file));
+      return *file == symbols::unknown_file ? "" : fmt::format("{}:0", without_folder(*file));
     }
     address = binary->address_of(place.offset).value_or(address);
   }

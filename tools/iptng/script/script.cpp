@@ -79,6 +79,8 @@ class Listing {
     iptng_insn insn{};  // Of its last state with an address. perf repeats it until the next.
   };
 
+  [[nodiscard]] bool is_quick() const { return itrace_.sampling.quick != 0; }
+
   Queue& queue_of(const Sample& sample) {
     if (sample.queue >= queues_.size()) queues_.resize(sample.queue + 1);
     return queues_[sample.queue];
@@ -99,7 +101,9 @@ class Listing {
     const uint32_t types = state.types | (queue.has_begun ? 0 : iptng_state_cbr_chg);
     queue.has_begun = true;
 
-    const uint32_t flags = flags_of(state, has_event_trace_);
+    uint32_t flags = flags_of(state, has_event_trace_);
+    // Where perf reads no code, it marks only the start of a transaction.
+    if (is_quick() && (types & iptng_state_transaction) == 0) flags &= ~flag::in_transaction;
     if ((types & iptng_state_blk_items) != 0 && itrace_.pebs) list_pebs(sample);
     for (const auto& [type, event] : events_.from_trace()) {
       if ((types & type) == 0 || (event.is_branch && !itrace_.wants_branch(flags))) continue;
@@ -114,7 +118,7 @@ class Listing {
         details_ = details(type, state, clock_);
         line.details = details_;
         if (line.ip == 0) line.flags = 0;
-      } else if (type == iptng_state_instruction && itrace_.sampling.quick == 0) {
+      } else if (type == iptng_state_instruction && !is_quick()) {
         line.period = state.instructions - std::exchange(queue.instructions, state.instructions);
       }
       print(line);
