@@ -1,5 +1,5 @@
 iptng_test(faults SOURCES memory.cpp shortage.cpp surroundings.cpp)
 if(IPTNG_BUILD_SIDEBAND)
-  target_sources(faults_test PRIVATE sideband_memory.cpp)
+  target_sources(faults_test PRIVATE perf_data_memory.cpp sideband_memory.cpp)
   target_link_libraries(faults_test PRIVATE ipt-sb)
 endif()
