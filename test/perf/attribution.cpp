@@ -8,7 +8,8 @@ constexpr uint64_t kernel = 0xffffffff81000000;
 
 // Only the ends of visits, which show the time, the thread and the code.
 Lines ends(Lines lines) {
-  std::erase_if(lines, [](const std::string& line) { return line.find(" 0>") != line.npos; });
+  std::erase_if(lines,
+                [](const std::string& line) { return line.find(" 0>") != std::string::npos; });
   return lines;
 }
 

@@ -16,9 +16,7 @@ constexpr uint64_t decoded_code_memory = 64 << 20;
 }  // namespace
 
 Code::Code(Binaries& binaries)
-    : binaries_(binaries),
-      cache_(pt_iscache_alloc(nullptr), pt_iscache_free),
-      limit_(decoded_code_memory) {
+    : binaries_(binaries), cache_(pt_iscache_alloc(nullptr), pt_iscache_free) {
   if (!cache_) throw std::bad_alloc();
 }
 
@@ -68,8 +66,8 @@ void Code::add_file(pt_image* image, const Binary& binary, const Segment& part,
   uint64_t& largest = largest_section_[binary.path];
   const uint64_t size = std::min(part.size, binary.facts.file_size);
   if (size <= largest) return;
-  limit_ += size - std::exchange(largest, size);
-  pt_iscache_set_limit(cache_.get(), limit_);
+  largest_sections_size_ += size - std::exchange(largest, size);
+  pt_iscache_set_limit(cache_.get(), decoded_code_memory + largest_sections_size_);
 }
 
 }  // namespace iptng::perf

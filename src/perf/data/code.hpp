@@ -27,7 +27,7 @@ class Code {
   Binaries& binaries_;
   std::unique_ptr<pt_image_section_cache, void (*)(pt_image_section_cache*)> cache_;
   std::map<std::string_view, uint64_t> largest_section_;  // By path.
-  uint64_t limit_;
+  uint64_t largest_sections_size_ = 0;
 };
 
 }  // namespace iptng::perf

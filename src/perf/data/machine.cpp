@@ -49,20 +49,23 @@ std::shared_ptr<Process> Machine::new_process(int32_t pid) {
   return std::make_shared<Process>(Process{pid, default_name(pid), no_mappings_});
 }
 
+const ThreadRef& Machine::find_or_add(int32_t tid) {
+  if (const auto known = threads_.find(tid); known != threads_.end()) return known->second;
+  max_threads.check(threads_.size() + 1);
+  const LiveThread fresh{.tid = tid, .comm = default_name(tid), .process = nobody_->process};
+  return threads_.emplace(tid, std::make_shared<LiveThread>(fresh)).first->second;
+}
+
 ThreadRef Machine::thread(int32_t pid, int32_t tid) {
   if (tid == -1) return nobody_;
-  auto known = threads_.find(tid);
-  if (known == threads_.end()) {
-    max_threads.check(threads_.size() + 1);
-    const LiveThread fresh{.tid = tid, .comm = default_name(tid), .process = nobody_->process};
-    known = threads_.emplace(tid, std::make_shared<LiveThread>(fresh)).first;
-  }
-  ThreadRef result = known->second;
-  if (pid != -1 && result->process->pid == -1) {
-    result->process = pid == tid ? new_process(pid) : thread(pid, pid)->process;
+  const ThreadRef& found = find_or_add(tid);
+  if (pid != -1 && found->process->pid == -1) {
+    LiveThread& leader = *find_or_add(pid);
+    if (leader.process->pid == -1) leader.process = new_process(pid);
+    found->process = leader.process;
     ++version_;
   }
-  return result;
+  return found;
 }
 
 ThreadRef Machine::thread(const Thread& ids) {

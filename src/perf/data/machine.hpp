@@ -84,6 +84,7 @@ class Machine {
   void handle(const TextPoke& poke, const Entry& entry);
   void handle(const auto& /*other*/, const Entry& /*entry*/) {}
 
+  const ThreadRef& find_or_add(int32_t tid);
   ThreadRef thread(const Thread& ids);
   std::shared_ptr<Process> new_process(int32_t pid);
   void propose(const Entry& entry, ThreadRef thread, bool is_done);

@@ -26,7 +26,7 @@ void Sorter::finish() {
 
 void Sorter::write_run() {
   if (!std::ranges::is_sorted(labels_, {}, &Label::key)) {
-    std::ranges::stable_sort(labels_, {}, &Label::key);
+    std::ranges::sort(labels_, {}, [](const Label& at) { return std::pair(at.key, at.offset); });
   }
   const uint64_t start = spool_.size();
   for (const Label& label : labels_) {

@@ -183,9 +183,9 @@ size_t Spaces::read_turns(size_t queue, uint64_t first, std::span<iptng_perf_tur
 std::vector<size_t> Spaces::of_queue(size_t queue) const {
   std::unordered_map<size_t, uint64_t> last_turn;
   std::array<iptng_perf_turn, 256> turns{};
-  for (uint64_t done = 0; const size_t count = read_turns(queue, done, turns);) {
-    for (const iptng_perf_turn& turn : std::span(turns).first(count))
-      last_turn[turn.space] = done++;
+  for (uint64_t done = 0; done < turns_by_queue_[queue].count;) {
+    const size_t count = read_turns(queue, done, turns);
+    for (size_t i = 0; i < count; ++i) last_turn[turns[i].space] = done++;
   }
   last_turn.erase(0);
   std::vector<size_t> spaces;

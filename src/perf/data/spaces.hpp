@@ -21,7 +21,8 @@ class Spaces {
   void add_code(size_t space, pt_image* image, const pt_asid* asid);
 
   // Returns how many there were.
-  size_t read_turns(size_t queue, uint64_t first, std::span<iptng_perf_turn> turns) const;
+  [[nodiscard]] size_t read_turns(size_t queue, uint64_t first,
+                                  std::span<iptng_perf_turn> turns) const;
 
   // Those that ran in a queue, in the order of their last turns.
   [[nodiscard]] std::vector<size_t> of_queue(size_t queue) const;
