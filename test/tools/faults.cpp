@@ -19,11 +19,6 @@ class Surroundings : public Tool {
     for (int i = 0; i < 2000; ++i) packets.tnt(std::string(47, 't'));
     trace(packets.tnt("n").tip(0x11000).tip(0x1002).header(0x1002).tip(0x77777).pgd());
   }
-
-  [[nodiscard]] Outcome shell(const std::string& script) const {
-    return run({"/bin/bash", "-o", "pipefail", "-c", "PATH=$0:$PATH; " + script, IPTNG_TOOLS_DIR},
-               {.folder = path("")});
-  }
 };
 
 auto listings() {

@@ -23,6 +23,12 @@ class Tool : public Scratch {
     return run(command, setting);
   }
 
+  // Runs a script in the folder, with the tools on its path.
+  [[nodiscard]] Outcome shell(const std::string& script) const {
+    return run({"/bin/bash", "-o", "pipefail", "-c", "PATH=$0:$PATH; " + script, IPTNG_TOOLS_DIR},
+               {.folder = path("")});
+  }
+
   // What a run without complaints prints, behind a newline so that expected text can start with
   // one.
   [[nodiscard]] std::string output(const std::string& line) const {
