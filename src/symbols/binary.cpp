@@ -33,7 +33,7 @@ struct Binary::Parts {
   std::optional<SymbolTable> symbols;
   std::optional<SymbolTable> perf_symbols;
   std::optional<SymbolTable> files;
-  std::optional<std::vector<uint64_t>> function_starts;
+  std::optional<std::vector<Extent>> function_extents;
 };
 
 Binary::Binary(Location location) : parts_(std::make_unique<Parts>(std::move(location))) {}
@@ -47,11 +47,11 @@ const SymbolTable& Binary::perf_symbols() {
 }
 
 std::optional<uint64_t> Binary::function_start(uint64_t offset) {
-  auto& starts = parts_->function_starts;
-  if (!starts) starts = read_function_starts(ElfFile(parts_->location.path));
-  const auto next = std::ranges::upper_bound(*starts, offset);
-  if (next == starts->begin()) return {};
-  return next[-1];
+  auto& extents = parts_->function_extents;
+  if (!extents) extents = read_function_extents(ElfFile(parts_->location.path));
+  const auto next = std::ranges::upper_bound(*extents, offset, {}, &Extent::start);
+  if (next == extents->begin() || offset - next[-1].start >= next[-1].size) return {};
+  return next[-1].start;
 }
 
 std::optional<SourceLine> Binary::line_at(uint64_t offset) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <utility>
 
@@ -118,6 +119,13 @@ std::vector<uint8_t> ElfFile::read(const std::string& path, uint64_t offset, uin
   close(descriptor);
   bytes.resize(static_cast<size_t>(std::max<ssize_t>(got, 0)));
   return bytes;
+}
+
+uint64_t signed_word(std::span<const uint8_t> bytes, uint64_t at) {
+  int32_t word = 0;
+  if (at < bytes.size() && bytes.size() - at >= sizeof word)
+    std::memcpy(&word, &bytes[at], sizeof word);
+  return static_cast<uint64_t>(word);
 }
 
 std::string build_id_text(const void* id, ssize_t size) {

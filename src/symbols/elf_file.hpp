@@ -75,6 +75,9 @@ class ElfFile {
   std::vector<Section> sections_;  // By their index.
 };
 
+// The 32 bits at `at`, with their sign extended. 0 if they are not all there.
+uint64_t signed_word(std::span<const uint8_t> bytes, uint64_t at);
+
 std::string build_id_text(const void* id, ssize_t size);
 
 }  // namespace iptng::symbols

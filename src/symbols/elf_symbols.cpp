@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "symbols/demangle.hpp"
 #include "symbols/perf_rules.hpp"
@@ -142,26 +141,29 @@ SymbolTable read_source_files(const ElfFile& binary, const ElfFile& debug_file) 
   return SymbolTable(std::move(files));
 }
 
-// The unwinder's index has a pair of numbers for each function. The first is where it starts,
-// relative to the index. Linkers use only one of the possible encodings.
-std::vector<uint64_t> read_function_starts(const ElfFile& binary) {
+// The unwinder's index has two numbers for each function: where it starts and where its description
+// is, both relative to the index. Of the possible encodings, linkers use only one.
+std::vector<Extent> read_function_extents(const ElfFile& binary) {
   constexpr std::array<uint8_t, 4> usual_encoding = {1, 0x1b, 0x03, 0x3b};
   constexpr size_t header_size = 12;
+  constexpr size_t size_in_description = 12;
   const ElfFile::Section* const index = binary.section(".eh_frame_hdr");
-  if (index == nullptr) return {};
-  const auto bytes = index->bytes();
-  if (bytes.size() < header_size || !std::ranges::equal(bytes.first(4), usual_encoding)) return {};
+  const ElfFile::Section* const descriptions = binary.section(".eh_frame");
+  if (index == nullptr || descriptions == nullptr) return {};
+  const auto pairs = index->bytes();
+  if (pairs.size() < header_size || !std::ranges::equal(pairs.first(4), usual_encoding)) return {};
 
   const Layout layout = binary.layout();
-  std::vector<uint64_t> starts;
-  for (size_t at = header_size; at + 8 <= bytes.size(); at += 8) {
-    int32_t distance = 0;
-    std::memcpy(&distance, &bytes[at], sizeof distance);
-    const uint64_t address = index->header.sh_addr + static_cast<uint64_t>(distance);
-    if (const auto offset = layout.offset_of_code(address)) starts.push_back(*offset);
+  const uint64_t base = index->header.sh_addr;
+  std::vector<Extent> extents;
+  for (size_t at = header_size; at + 8 <= pairs.size(); at += 8) {
+    const auto start = layout.offset_of_code(base + signed_word(pairs, at));
+    const uint64_t description = base + signed_word(pairs, at + 4) - descriptions->header.sh_addr;
+    const uint64_t size = signed_word(descriptions->bytes(), description + size_in_description);
+    if (start) extents.push_back({*start, size});
   }
-  std::ranges::sort(starts);
-  return starts;
+  std::ranges::sort(extents, {}, &Extent::start);
+  return extents;
 }
 
 }  // namespace iptng::symbols

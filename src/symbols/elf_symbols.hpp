@@ -6,10 +6,15 @@
 
 namespace iptng::symbols {
 
+struct Extent {
+  uint64_t start;
+  uint64_t size;
+};
+
 // See Binary for these. `debug_file` has the symbol table, and may be the binary itself.
 SymbolTable read_symbols(const ElfFile& binary, const ElfFile& debug_file);
 SymbolTable read_symbols_as_perf(const ElfFile& binary, const ElfFile& debug_file);
 SymbolTable read_source_files(const ElfFile& binary, const ElfFile& debug_file);
-std::vector<uint64_t> read_function_starts(const ElfFile& binary);
+std::vector<Extent> read_function_extents(const ElfFile& binary);
 
 }  // namespace iptng::symbols

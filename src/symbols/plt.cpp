@@ -1,7 +1,6 @@
 #include "symbols/plt.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <unordered_map>
 
 #include "symbols/demangle.hpp"
@@ -64,12 +63,10 @@ uint64_t slot_of(const ElfFile& file, std::span<const uint8_t> code, uint64_t ad
   size_t at = starts_with_endbr(code) ? 4 : 0;
   if (at < code.size() && code[at] == bnd_prefix) ++at;
   if (at + 6 > code.size() || code[at] != 0xff) return 0;
-  int32_t operand = 0;
-  std::memcpy(&operand, &code[at + 2], sizeof operand);
-  const auto distance = static_cast<uint64_t>(operand);
+  const uint64_t distance = signed_word(code, at + 2);
 
   if (code[at + 1] == 0x25) {  // jmp [rip + distance], which in 32-bit code is jmp [distance].
-    return file.header().e_machine == EM_386 ? static_cast<uint32_t>(operand)
+    return file.header().e_machine == EM_386 ? static_cast<uint32_t>(distance)
                                              : address + at + 6 + distance;
   }
   const ElfFile::Section* const base = file.section(".got.plt");  // jmp [ebx + distance]

@@ -124,7 +124,7 @@ class Walk : CallLog {
   }
 
   Function describe(const std::string& name) {
-    const bool is_named = std::isdigit(name[0]) == 0;
+    const bool is_named = std::isdigit(name[0]) == 0 && name != "missing";
     Function function{.name = &name, .has_symbol = is_named, .has_extent = is_named};
     if (name.ends_with("@plt")) {
       function.role = Function::Role::stub;
@@ -248,8 +248,26 @@ TEST_CASE("code that an address filter hides can call back") {
 TEST_CASE("missing code hides its callees, and leaves its callers") {
   Walk walk("main");
   walk.call("f").call("missing").gap(Gap::no_code).resume("missing+5").gap(Gap::no_code);
-  walk.resume("g+5").ret("missing+7").gap(Gap::no_code).resume("f+5").call("h");
+  walk.resume("g").ret("missing+7").gap(Gap::no_code).resume("f+5").call("h");
   CHECK(walk.tree() == "main(f(missing([gap: no code](g) [gap: no code]) h))");
+
+  // The decoder may find its way again much later.
+  CHECK(Walk("main").call("missing").gap(Gap::no_code).resume("g+5").ret("main+5").tree() ==
+        "main(missing([gap: no code])) main(g)");
+}
+
+TEST_CASE("a program that missing code has called keeps its own stack") {
+  Walk walk("_start");
+  walk.call("missing").gap(Gap::no_code).resume("main").call("f");
+  walk.call("missing").gap(Gap::no_code).resume("f+1").call("g");
+  CHECK(walk.tree() == "_start(missing([gap: no code](main(f(missing([gap: no code]) g)))))");
+}
+
+TEST_CASE("interrupts in missing code do not pile up") {
+  Walk walk("?+5");
+  for (int i = 0; i < 2; ++i) walk.gap(Gap::no_code).fall_into("?+5").interrupt("0x100");
+  CHECK(walk.tree() ==
+        "[unknown]([gap: no code]([unknown]([interrupt](0x100)) [unknown]([interrupt](0x100))))");
 }
 
 TEST_CASE("after any other gap the callers are found anew") {

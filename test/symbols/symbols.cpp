@@ -124,6 +124,7 @@ TEST_CASE("a stripped library has its exported names, and the extents of its fun
   CHECK(assembly_names(binary.symbols()) == "put+8 - sizeless+8 outer+8 outer+18 outer+28 - -");
   CHECK(binary.function_start(unused + 5) == unused);
   CHECK_FALSE(binary.function_start(0));
+  CHECK_FALSE(binary.function_start(start_of(binary.symbols(), "outer")));
   CHECK(binary.lines().empty());
 }
 

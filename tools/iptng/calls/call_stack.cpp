@@ -19,6 +19,9 @@ const std::array<Mark, 2> traps = {Mark("[syscall]"), Mark("[interrupt]")};
 const std::array<Mark, 4> gaps = {Mark("[gap: no code]"), Mark("[gap: overflow]"),
                                   Mark("[gap: lost trace]"), Mark("[gap: decode error]")};
 
+const Function& mark_of(CallStack::Trap trap) { return traps[static_cast<size_t>(trap)]; }
+const Function& mark_of(CallStack::Gap gap) { return gaps[static_cast<size_t>(gap)]; }
+
 // The kernel restarts a system call by going back to its instruction.
 constexpr uint64_t system_call_size = 2;
 
@@ -28,7 +31,7 @@ const Function& function_of(const Spot& spot) {
 
 }  // namespace
 
-const Function unknown_code = unknown;
+const Function& unknown_code = unknown;
 
 // The thread has got here without a branch: at the start of a trace, or by falling through.
 void CallStack::catch_up(const Spot& spot) {
@@ -95,7 +98,7 @@ void CallStack::return_to(const Target& target) {
 }
 
 void CallStack::trap(Trap trap, const Target& handler, uint64_t return_address) {
-  push(traps[static_cast<size_t>(trap)], Frame::Kind::trap, return_address);
+  push(mark_of(trap), Frame::Kind::trap, return_address);
   if (handler.address != 0) push(function_of(handler), Frame::Kind::found);
 }
 
@@ -107,34 +110,31 @@ void CallStack::return_from_trap(const Target& target) {
 
 void CallStack::resume(const Target& target) {
   if (target.address == 0) return;
-  if (target.starts_program && !unwind_to_address(target.address)) cut();
+  const bool in_gap = !frames_.empty() && frames_.back().kind == Frame::Kind::gap;
+
+  // Missing code has most likely been called, and will return. In other gaps anything may happen.
+  if (in_gap && frames_.back().function != &mark_of(Gap::no_code)) cut();
+  if (unwind_to_address(target.address)) return;
+  if (target.starts_program) cut();
   if (frames_.empty()) return turn_up_in(target);
+  if (in_gap && !target.has_code) return;
 
-  const Frame top = frames_.back();
-  if (top.kind == Frame::Kind::gap && !target.has_code) return;
-  if (top.kind == Frame::Kind::gap && top.function != &gaps[static_cast<size_t>(Gap::no_code)]) {
-    // Anything may have happened, so the callers are found anew. Missing code hides only callees.
-    cut();
-    return turn_up_in(target);
-  }
-  if (target.starts_program || unwind_to_address(target.address)) return;
-
-  // A signal handler, or a function that is called from code that is not traced.
-  if (target.is_entry) {
-    return push(*target.function, Frame::Kind::found);
-  }
-  if (!unwind_to_function(target.function)) turn_up_in(target);
+  // A signal handler, or a function that is called from code that cannot be seen.
+  if (target.is_entry) return push(*target.function, Frame::Kind::found);
+  if (unwind_to_function(target.function)) return;
+  if (in_gap) cut();
+  turn_up_in(target);
 }
 
 void CallStack::gap(Gap gap) {
-  const Function& mark = gaps[static_cast<size_t>(gap)];
+  const Function& mark = mark_of(gap);
   if (!frames_.empty() && frames_.back().kind == Frame::Kind::gap) {
     if (frames_.back().function == &mark || gap == Gap::no_code) return;
     pop_to(frames_.size() - 1);
   }
-  // What has turned up since an earlier gap is likely to be gone by the end of this one.
-  if (const size_t above = floor(); above != 0 && frames_[above - 1].function == &mark) {
-    return pop_to(above);
+  // If no known function has run since the last such gap, that one goes on.
+  for (size_t index = frames_.size(); index-- != 0 && !frames_[index].function->has_extent;) {
+    if (frames_[index].function == &mark) return pop_to(index + 1);
   }
   if (gap == Gap::lost) cut();
   push(mark, Frame::Kind::gap);
@@ -179,7 +179,7 @@ void CallStack::turn_up_in(const Spot& spot) {
 bool CallStack::unwind_to_address(uint64_t address) {
   for (size_t index = frames_.size(); index-- != 0;) {
     const Frame& frame = frames_[index];
-    const bool restarts = frame.function == &traps[static_cast<size_t>(Trap::system_call)] &&
+    const bool restarts = frame.function == &mark_of(Trap::system_call) &&
                           frame.return_address == address + system_call_size;
     if (frame.return_address == address || restarts) {
       pop_to(index);

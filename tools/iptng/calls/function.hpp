@@ -24,7 +24,7 @@ struct Function {
 };
 
 // Stands for a function that is known neither by name nor by address.
-extern const Function unknown_code;
+extern const Function& unknown_code;
 
 // What is at an address.
 struct Spot {
