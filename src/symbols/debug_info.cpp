@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "symbols/debug_file.hpp"
+#include "symbols/unique.hpp"
 
 namespace iptng::symbols {
 namespace {
@@ -89,7 +90,7 @@ DebugInfo::DebugInfo(const Location& location, Layout layout) : layout_(std::mov
   }
   // Each unit that uses an inline function claims the one copy. It is that of the first.
   std::ranges::stable_sort(ranges_, {}, &Range::start);
-  ranges_.erase(std::ranges::unique(ranges_, {}, &Range::start).begin(), ranges_.end());
+  keep_first_of_each(ranges_, &Range::start);
 }
 
 // libdw would look for it too, but not under symfs, and would map it.
@@ -189,8 +190,7 @@ std::vector<SourceFunction> DebugInfo::functions() {
   std::vector<SourceFunction> functions;
   for (Dwarf_Die& unit : units_) add_functions(unit, functions);
   std::ranges::stable_sort(functions, {}, &SourceFunction::entry);
-  functions.erase(std::ranges::unique(functions, {}, &SourceFunction::entry).begin(),
-                  functions.end());
+  keep_first_of_each(functions, &SourceFunction::entry);
   return functions;
 }
 

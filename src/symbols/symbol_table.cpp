@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "symbols/unique.hpp"
+
 namespace iptng::symbols {
 namespace {
 
@@ -19,7 +21,7 @@ SymbolTable::SymbolTable(std::vector<Symbol> symbols) : symbols_(std::move(symbo
   std::ranges::sort(symbols_, [](const Symbol& a, const Symbol& b) {
     return a.start != b.start ? a.start < b.start : obscurity(a) < obscurity(b);
   });
-  symbols_.erase(std::ranges::unique(symbols_, {}, &Symbol::start).begin(), symbols_.end());
+  keep_first_of_each(symbols_, &Symbol::start);
 
   std::vector<size_t> open;  // Symbols that have started, the innermost last.
   const auto close_up_to = [&](uint64_t place) {
