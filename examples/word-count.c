@@ -17,6 +17,7 @@ static size_t word_count;
 static int read_word(FILE* file, char* text) {
   size_t length = 0;
   for (int letter = getc(file); letter != EOF; letter = getc(file)) {
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): isalpha takes any result of getc. */
     if (!isalpha(letter) && length != 0) break;
     if (isalpha(letter) && length + 1 < max_length) text[length++] = (char)tolower(letter);
   }

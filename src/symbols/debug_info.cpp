@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 
 #include "symbols/debug_file.hpp"
 #include "symbols/unique.hpp"
@@ -57,6 +58,20 @@ uint64_t address_of(Dwarf_Line* row) {
   return address;
 }
 
+// libdw has sorted the rows by address.
+size_t first_row_from(uint64_t address, Dwarf_Lines* rows, size_t count) {
+  size_t first = 0;
+  for (size_t last = count; first < last;) {
+    const size_t middle = std::midpoint(first, last);
+    if (address_of(dwarf_onesrcline(rows, middle)) < address) {
+      first = middle + 1;
+    } else {
+      last = middle;
+    }
+  }
+  return first;
+}
+
 bool flag_of(Dwarf_Line* row, int (*get)(Dwarf_Line*, bool*)) {
   bool flag = false;
   get(row, &flag);
@@ -89,7 +104,8 @@ DebugInfo::DebugInfo(const Location& location, Layout layout) : layout_(std::mov
     if (!ranges_.empty() && ranges_.back().unit == range.unit) units_.push_back(unit);
   }
   // Each unit that uses an inline function claims the one copy. It is that of the first.
-  std::ranges::stable_sort(ranges_, {}, &Range::start);
+  std::ranges::sort(ranges_, {},
+                    [](const Range& range) { return std::pair(range.start, range.unit); });
   keep_first_of_each(ranges_, &Range::start);
 }
 
@@ -144,24 +160,24 @@ std::optional<SourceLine> DebugInfo::line_at(uint64_t offset) {
 
 std::vector<LineRow> DebugInfo::lines() {
   std::vector<LineRow> lines;
-  for (size_t unit = 0; unit < units_.size(); ++unit) {
+  for (const Range& range : ranges_) {
+    Dwarf_Die& unit = units_[range.unit];
     Dwarf_Lines* rows = nullptr;
     size_t count = 0;
-    if (dwarf_getsrclines(&units_[unit], &rows, &count) != 0) continue;
-    for (size_t index = 0; index + 1 < count; ++index) {
+    const auto start = layout_.offset_of_code(range.start);
+    if (!start || dwarf_getsrclines(&unit, &rows, &count) != 0) continue;
+
+    for (size_t index = first_row_from(range.start, rows, count); index + 1 < count; ++index) {
       Dwarf_Line* const row = dwarf_onesrcline(rows, index);
       const uint64_t address = address_of(row);
-      const Range* const range = range_at(address);
-      const auto start = layout_.offset_of_code(address);
-      if (range == nullptr || range->unit != unit || !start) continue;
+      if (range_at(address) != &range) break;
       if (flag_of(row, dwarf_lineendsequence)) continue;
 
-      const uint64_t end = std::min(address_of(dwarf_onesrcline(rows, index + 1)), range->end);
-      lines.push_back({*start, *start + (end - address), source_of(units_[unit], row),
-                       flag_of(row, dwarf_linebeginstatement)});
+      const uint64_t end = std::min(address_of(dwarf_onesrcline(rows, index + 1)), range.end);
+      lines.push_back({*start + (address - range.start), *start + (end - range.start),
+                       source_of(unit, row), flag_of(row, dwarf_linebeginstatement)});
     }
   }
-  std::ranges::stable_sort(lines, {}, &LineRow::start);
   return lines;
 }
 
@@ -189,7 +205,7 @@ void DebugInfo::add_functions(Dwarf_Die& unit, std::vector<SourceFunction>& func
 std::vector<SourceFunction> DebugInfo::functions() {
   std::vector<SourceFunction> functions;
   for (Dwarf_Die& unit : units_) add_functions(unit, functions);
-  std::ranges::stable_sort(functions, {}, &SourceFunction::entry);
+  std::ranges::sort(functions, {}, &SourceFunction::entry);
   keep_first_of_each(functions, &SourceFunction::entry);
   return functions;
 }

@@ -26,24 +26,19 @@ size_t opening(std::string_view text, size_t close) {
 
 // "A::f(int) const" loses its end, but the variable "f(int)::count" does not.
 std::string_view without_parameters(std::string_view text) {
-  const size_t close = text.rfind(')');
-  if (close == npos || text.find_first_of(":>}", close) != npos) return text;
-  const size_t open = opening(text, close);
-  std::string_view name = text.substr(0, open);
+  for (;;) {
+    const size_t close = text.rfind(')');
+    if (close == npos || text.find_first_of(":>}", close) != npos) return text;
+    const std::string_view name = text.substr(0, opening(text, close));
 
-  // A function that returns a pointer to a function or an array stands inside that type, as in
-  // "int (*f<T>(T))(int)" and "int (&f<T>(T)) [3]".
-  if (name.ends_with(' ')) {
-    name = text.substr(0, close);
-  } else if (name.ends_with("))") && opening(name, name.size() - 1) != npos) {
-    name.remove_suffix(1);
-  } else {
-    return name;
+    // A function that returns a pointer to a function or an array stands inside that type, as in
+    // "int (*f<T>(T))(int)" and "int (&f<T>(T)) [3]".
+    if (!name.ends_with(' ') && !name.ends_with("))")) return name;
+    const size_t end = name.ends_with(' ') ? close : name.size() - 1;
+    text = text.substr(0, end).substr(opening(text, end) + 1);
+    text.remove_prefix(std::min(text.find_first_not_of("*& "), text.size()));
+    if (text.starts_with("const&")) text.remove_prefix(std::string_view("const&").size());
   }
-  name.remove_prefix(opening(text, name.size()) + 1);
-  name.remove_prefix(std::min(name.find_first_not_of("*& "), name.size()));
-  if (name.starts_with("const&")) name.remove_prefix(std::string_view("const&").size());
-  return without_parameters(name);
 }
 
 // Only templates have one. It ends at the last space that is outside brackets, and not part of an

@@ -7,6 +7,7 @@
 #include <csetjmp>
 #include <csignal>
 
+// NOLINTBEGIN(misc-no-recursion, modernize-avoid-setjmp-longjmp, misc-use-internal-linkage)
 #define TRACED extern "C" __attribute__((noinline))
 
 static volatile int work;
@@ -71,6 +72,7 @@ TRACED void t_exec(const char* program) {
   if (fork() == 0) execl(program, program, "again", nullptr);
   wait(nullptr);
 }
+// NOLINTEND(misc-no-recursion, modernize-avoid-setjmp-longjmp, misc-use-internal-linkage)
 
 int main(int argc, char** argv) {
   if (argc > 1) {

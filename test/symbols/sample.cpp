@@ -2,13 +2,14 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace shop {
+namespace shop {  // NOLINTBEGIN(misc-use-internal-linkage)
 int price(int count) { return std::puts("price") * count; }
 
 int unused(int count) {
   if (count < 0) std::abort();
   return count;
 }
+// NOLINTEND(misc-use-internal-linkage)
 }  // namespace shop
 
 // Each line is 16 bytes of code.

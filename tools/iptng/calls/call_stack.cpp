@@ -54,15 +54,14 @@ void CallStack::jump(const Target& target, bool is_indirect) {
   const Function* const here = frames_.back().function;
   if (target.function == here) return;
 
+  const bool passes_on = here->is_stub() || frames_.back().kind == Frame::Kind::binder;
   if (target.function == nullptr) {
     // Without symbols, a tail call looks like any other jump.
     if (here->has_extent) tail_call(unknown);
-  } else if (here->is_stub() || frames_.back().kind == Frame::Kind::binder) {
-    tail_call(*target.function);
-  } else if (target.starts_program && is_indirect) {
+  } else if (target.starts_program && is_indirect && !passes_on) {
     cut();  // The dynamic linker has done its work.
     turn_up_in(target);
-  } else if (target.is_entry) {
+  } else if (target.is_entry || passes_on) {
     tail_call(*target.function);
   } else if (!unwind_to_function(target.function, is_indirect ? 0 : last_call())) {
     // Either a longjmp to a caller that we have not seen, or code that several functions share.
@@ -133,7 +132,8 @@ void CallStack::gap(Gap gap) {
     pop_to(frames_.size() - 1);
   }
   // If no known function has run since the last such gap, that one goes on.
-  for (size_t index = frames_.size(); index-- != 0 && !frames_[index].function->has_extent;) {
+  for (size_t index = frames_.size(); index-- != 0;) {
+    if (frames_[index].function->has_extent) break;
     if (frames_[index].function == &mark) return pop_to(index + 1);
   }
   if (gap == Gap::lost) cut();
