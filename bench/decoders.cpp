@@ -1,17 +1,13 @@
 // Times each layer of this library beside another libipt, turn by turn, on one trace.
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <map>
 
 #include "common/input_file.hpp"
 #include "common/values.hpp"
-#include "workload.hpp"
+#include "counting.hpp"
+#include "measure.hpp"
 
 namespace iptng::bench {
 namespace {
@@ -45,24 +41,10 @@ class Files {
   std::map<std::string, std::span<const uint8_t>> bytes_;
 };
 
-// The peak resident memory of a process that runs the workload once.
-double peak_mib(const Workload& workload, const Library& library, const Input& input) {
-  const pid_t child = fork();
-  if (child == 0) {
-    workload.run(library, input);
-    _exit(0);
-  }
-  int status = 0;
-  rusage usage{};
-  if (child < 0 || wait4(child, &status, 0, &usage) < 0) tools::fail_with_errno("run", "a child");
-  if (status != 0) fail("{}: the child process failed", workload.name);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
-}
-
 struct Result {
   double peak = 0;
   Tally tally{};
-  std::vector<double> milliseconds{};
+  Times times{};
 };
 using Row = std::pair<Workload, std::array<Result, 2>>;
 
@@ -71,24 +53,16 @@ void time_row(Row& row, const std::array<Library, 2>& libraries, const Input& in
   auto& [workload, results] = row;
   for (unsigned run = 0; run < runs; ++run) {
     for (size_t i = 0; i < libraries.size(); ++i) {
-      const auto start = std::chrono::steady_clock::now();
-      results[i].tally = workload.run(libraries[i], input);
-      const std::chrono::duration<double, std::milli> time =
-          std::chrono::steady_clock::now() - start;
-      results[i].milliseconds.push_back(time.count());
+      results[i].times.add([&] { results[i].tally = workload.run(libraries[i], input); });
     }
   }
-  for (Result& result : results) std::ranges::sort(result.milliseconds);
 }
 
 void print_row(const Row& row) {
   const auto& [ours, theirs] = row.second;
-  const auto times = [](const std::vector<double>& sorted) {
-    return fmt::format("{:.2f} / {:.2f}", sorted.front(), sorted[sorted.size() / 2]);
-  };
   fmt::print("{:13}{:>10}{:>20}{:>20}{:>9.1f}x{:>7.1f} / {:.1f}{}\n", row.first.name,
-             ours.tally.items, times(ours.milliseconds), times(theirs.milliseconds),
-             theirs.milliseconds.front() / ours.milliseconds.front(), ours.peak, theirs.peak,
+             ours.tally.items, ours.times.text(), theirs.times.text(),
+             theirs.times.best() / ours.times.best(), ours.peak, theirs.peak,
              ours.tally == theirs.tally ? "" : "  THE RESULTS DIFFER");
 }
 
@@ -105,7 +79,9 @@ void run(const tools::Program& program) {
   std::vector<std::string> only;
   std::vector<std::string> names;
   for (const Workload& workload : workloads()) names.emplace_back(workload.name);
+  names.emplace_back("edges");
   unsigned runs = 5;
+  unsigned repeats = 0;
 
   CLI::App app("Times each layer of this library beside another libipt, from cold caches.");
   app.add_option("--baseline", baseline, "The path of the other libipt.so.2")->required();
@@ -123,6 +99,8 @@ void run(const tools::Program& program) {
   app.add_option("--runs", runs, "Runs on each library")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("--repeat", repeats, "Only count the trace this many times over, on two threads")
+      ->check(CLI::PositiveNumber);
   try {
     app.parse(std::vector<std::string>(program.arguments.rbegin(), program.arguments.rend()));
   } catch (const CLI::CallForHelp&) {
@@ -147,15 +125,19 @@ void run(const tools::Program& program) {
     input.sections.push_back(files.section(std::filesystem::path(list).parent_path(), line));
   }
 
-  // Memory comes first, while this process has touched little that a child would inherit.
   const std::array libraries = {Library(library), Library(baseline)};
+  if (repeats != 0) return time_threads(libraries[0], input, repeats, runs);
+  const auto is_wanted = [&](std::string_view name, bool needs_code) {
+    return !(needs_code && input.sections.empty()) &&
+           (only.empty() || std::ranges::find(only, name) != only.end());
+  };
+
+  // Memory comes first, while this process has touched little that a child would inherit.
   std::vector<Row> rows;
   for (const Workload& workload : workloads()) {
-    if (workload.needs_code && input.sections.empty()) continue;
-    if (!only.empty() && std::ranges::find(only, workload.name) == only.end()) continue;
-    rows.push_back(
-        {workload,
-         {{{peak_mib(workload, libraries[0], input)}, {peak_mib(workload, libraries[1], input)}}}});
+    if (!is_wanted(workload.name, workload.needs_code)) continue;
+    const auto peak = [&](size_t i) { return peak_mib([&] { workload.run(libraries[i], input); }); };
+    rows.push_back({workload, {{{peak(0)}, {peak(1)}}}});
   }
   fmt::print("{:13}{:>10}{:>20}{:>20}{:>10}  {}\n", "best / median", "items", "ours, ms",
              "baseline, ms", "speed-up", "peak MiB, ours / baseline");
@@ -163,6 +145,7 @@ void run(const tools::Program& program) {
     time_row(row, libraries, input, runs);
     print_row(row);
   }
+  if (is_wanted("edges", true)) time_counting(libraries[0], libraries[1], input, runs);
 }
 
 }  // namespace

@@ -8,8 +8,6 @@
 
 #include "common/program.hpp"
 
-#define CALL(name) (reinterpret_cast<decltype(&(name))>(library.find(#name)))
-
 namespace iptng::bench {
 
 Library::Library(const std::string& path)
@@ -24,6 +22,25 @@ void* Library::find(const char* name) const {
 }
 
 bool Library::has(const char* name) const { return dlsym(handle_, name) != nullptr; }
+
+Sections::Sections(const Library& library, const Input& input)
+    : library_(library), input_(input), cache_(CALL(pt_iscache_alloc)(nullptr)) {}
+
+Sections::~Sections() {
+  const Library& library = library_;
+  CALL(pt_iscache_free)(cache_);
+}
+
+void Sections::add_to(pt_image* image) const {
+  const Library& library = library_;
+  const auto add_file = CALL(pt_iscache_add_file);
+  const auto add_cached = CALL(pt_image_add_cached);
+  for (const auto& [file, offset, address, bytes] : input_.sections) {
+    int status = add_file(cache_, file.c_str(), offset, bytes.size(), address);
+    if (status >= 0) status = add_cached(image, cache_, status, nullptr);
+    if (status < 0) tools::fail("{}: {}", file, pt_errstr(pt_errcode(status)));
+  }
+}
 
 namespace {
 
@@ -149,19 +166,10 @@ Flow<pt_block_decoder, pt_block> blocks_of(const Library& library) {
 
 template <auto flow_of>
 Tally from_sections(const Library& library, const Input& input) {
-  auto* const cache = CALL(pt_iscache_alloc)(nullptr);
-  const auto add_file = CALL(pt_iscache_add_file);
-  const auto add_cached = CALL(pt_image_add_cached);
-  const auto fill = [&](pt_image* image) {
-    for (const auto& [file, offset, address, bytes] : input.sections) {
-      int status = add_file(cache, file.c_str(), offset, bytes.size(), address);
-      if (status >= 0) status = add_cached(image, cache, status, nullptr);
-      if (status < 0) tools::fail("{}: {}", file, pt_errstr(pt_errcode(status)));
-    }
-  };
+  const Sections sections(library, input);
+  const auto fill = [&](pt_image* image) { sections.add_to(image); };
   Tally tally;
   flow_of(library).decode(input.config, tally, fill, [](auto*) {});
-  CALL(pt_iscache_free)(cache);
   return tally;
 }
 

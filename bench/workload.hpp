@@ -9,6 +9,9 @@
 #include <string_view>
 #include <vector>
 
+// A function of the Library that is named `library`.
+#define CALL(name) (reinterpret_cast<decltype(&(name))>(library.find(#name)))
+
 namespace iptng::bench {
 
 // A libipt.so.2 that is loaded for good, apart from any other.
@@ -32,6 +35,22 @@ struct Section {
 struct Input {
   pt_config config{};
   std::vector<Section> sections;  // Later ones hide earlier ones.
+};
+
+// The sections of an input, in a new section cache.
+class Sections {
+ public:
+  Sections(const Library& library, const Input& input);
+  Sections(const Sections&) = delete;
+  Sections& operator=(const Sections&) = delete;
+  ~Sections();
+
+  void add_to(pt_image* image) const;
+
+ private:
+  const Library& library_;
+  const Input& input_;
+  pt_image_section_cache* cache_;
 };
 
 // What was decoded. Times count only if this is the same for both libraries.
