@@ -1,9 +1,14 @@
+// Rows that have a count, and add up if they are otherwise equal.
+//
+// Results have to be sorted anyway, and that brings equal rows together. So a new row is only
+// appended, unless a small cache knows its twin. That costs a third of a full hash table.
 #pragma once
 
 #include <iptng/bulk.h>
 
 #include <algorithm>
-#include <bit>
+#include <array>
+#include <numeric>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -18,48 +23,81 @@ inline auto identity(const iptng_block_count& block) {
   return std::tuple(block.space, block.first, block.last, block.ninsn, block.mode);
 }
 
-// Rows that add up their `count`. Sums wrap, so that a count can be taken back.
+// Counts wrap, so that one can be taken back. Methods throw std::bad_alloc.
 template <class Row>
 class CountTable {
  public:
-  // Throws std::bad_alloc.
   void add(const Row& row) {
-    if (2 * rows_.size() >= slots_.size()) grow();
-    uint32_t& slot = slot_for(row);
-    if (slot != 0) {
-      rows_[slot - 1].count += row.count;
-    } else {
-      rows_.push_back(row);
-      slot = static_cast<uint32_t>(rows_.size());
+    const auto key = identity(row);
+    const uint64_t mixed = (std::get<1>(key) + (std::get<2>(key) << 17)) * 0x9e3779b97f4a7c15;
+    uint32_t& recent = recent_[(mixed >> 32) % recent_.size()];
+    if (recent < rows_.size() && identity(rows_[recent]) == key) {
+      rows_[recent].count += row.count;
+      return;
     }
+    if (rows_.size() == limit_) sort();
+    recent = static_cast<uint32_t>(rows_.size());
+    rows_.push_back(row);
   }
 
-  // Takes time in proportion to the rows, and leaves room for as many.
   void clear() {
-    slots_.assign(std::min(slots_.size(), 4 * std::bit_ceil(rows_.size())), 0);
     rows_.clear();
+    limit_ = min_limit;
   }
 
+  // Leaves one row of each identity, and none whose count is 0.
+  void sort() {
+    sort_by([](const Row& row) { return std::get<1>(identity(row)); });
+    sort_by([](const Row& row) { return row.space; });
+    merge_twins();
+    limit_ = std::max(min_limit, 2 * rows_.size());
+  }
+
+  [[nodiscard]] std::span<Row> rows() { return rows_; }
   [[nodiscard]] std::span<const Row> rows() const { return rows_; }
 
  private:
-  uint32_t& slot_for(const Row& row) {
-    const auto key = identity(row);
-    const uint64_t mixed = std::get<0>(key) + 31 * std::get<1>(key) + (std::get<2>(key) << 17);
-    const size_t mask = slots_.size() - 1;
-    size_t slot = (mixed * 0x9e3779b97f4a7c15 >> 32) & mask;
-    while (slots_[slot] != 0 && identity(rows_[slots_[slot] - 1]) != key) slot = (slot + 1) & mask;
-    return slots_[slot];
+  static constexpr size_t min_limit = 1 << 16;
+
+  // A radix sort, on only those digits of the key that vary.
+  template <class Key>
+  void sort_by(Key key) {
+    constexpr unsigned digit_bits = 10;
+    uint64_t varying = 0;
+    for (const Row& row : rows_) varying |= key(row) ^ key(rows_.front());
+    for (unsigned shift = 0; varying != 0; shift += digit_bits, varying >>= digit_bits) {
+      std::array<uint32_t, 1 << digit_bits> starts{};
+      if (varying % starts.size() == 0) continue;
+      const auto digit = [&](const Row& row) { return (key(row) >> shift) % starts.size(); };
+      for (const Row& row : rows_) ++starts[digit(row)];
+      std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+      spare_.resize(rows_.size());
+      for (const Row& row : rows_) spare_[starts[digit(row)]++] = row;
+      rows_.swap(spare_);
+    }
   }
 
-  void grow() {
-    slots_.assign(std::max<size_t>(256, 4 * slots_.size()), 0);
-    uint32_t number = 0;
-    for (const Row& row : rows_) slot_for(row) = ++number;
+  // The rows are in order of space and first address.
+  void merge_twins() {
+    const auto start = [](const Row& row) { return std::pair(row.space, std::get<1>(identity(row))); };
+    auto kept = rows_.begin();
+    for (auto next = rows_.begin(); next != rows_.end();) {
+      const auto last = std::find_if(next + 1, rows_.end(),
+                                     [&](const Row& row) { return start(row) != start(*next); });
+      if (last - next > 1) std::ranges::sort(next, last, {}, [](const Row& row) { return identity(row); });
+      while (next != last) {
+        Row sum = *next;
+        while (++next != last && identity(*next) == identity(sum)) sum.count += next->count;
+        if (sum.count != 0) *kept++ = sum;
+      }
+    }
+    rows_.erase(kept, rows_.end());
   }
 
   std::vector<Row> rows_;
-  std::vector<uint32_t> slots_;  // Numbers of rows, from 1.
+  std::vector<Row> spare_;
+  size_t limit_ = min_limit;
+  std::array<uint32_t, 4096> recent_{};  // Indices of rows, or of anything.
 };
 
 }  // namespace iptng::bulk

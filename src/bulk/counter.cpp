@@ -12,7 +12,10 @@ Counter::Counter(const iptng_counter_params& params, Image& image, bool fast_pat
 }
 
 void Counter::reset() {
+  // The first share's counts came with their memory, which is warm.
+  const bool was_used = !tally_.spaces().empty();
   tally_.clear();
+  if (was_used && workers_.front()) workers_.front()->reuse(tally_);
   report_.forget();
   traces_ = 0;
 }

@@ -4,16 +4,20 @@ namespace iptng::bulk {
 
 using x86::Successor;
 
-Graph::Graph(Image& image) : code_(image, {.end_on_call = true, .end_on_jump = true}) { clear(); }
+Graph::Graph(Image& image, Tally& tally)
+    : tally_(tally), code_(image, {.end_on_call = true, .end_on_jump = true}) {
+  clear();
+}
 
 void Graph::clear() {
-  nodes_.assign(1, {});
-  slots_.assign(256, 0);
+  nodes_.assign(Junction::by_trace + 1, {});
+  junctions_.assign(nodes_.size(), {});
+  slots_.assign(1024, 0);
+  counted_.assign(slots_.size(), 0);
   blocks_.clear();
-  calls_.clear();
-  counted_.clear();
   contexts_.clear();
   context_ids_.clear();
+  view_ = {junctions_.data(), counted_.data()};
   revision_ = code_.image().revision();
 }
 
@@ -25,28 +29,43 @@ uint32_t Graph::context_id(const Context& context) {
 }
 
 NodeId Graph::add_node(uint32_t context, uint64_t ip) {
-  if (2 * nodes_.size() > slots_.size()) {
+  if (2 * nodes_.size() == slots_.size()) {
+    const ptrdiff_t counted = view_.counted_end - counted_.data();
     slots_.assign(4 * slots_.size(), 0);
-    for (NodeId id = 1; id < nodes_.size(); ++id) slot_for(nodes_[id].context, nodes_[id].ip) = id;
+    counted_.resize(slots_.size());
+    nodes_.reserve(slots_.size() / 2);
+    junctions_.reserve(slots_.size() / 2);
+    blocks_.reserve(slots_.size());
+    view_.counted_end = counted_.data() + counted;
+    for (NodeId id = Junction::by_trace + 1; id < nodes_.size(); ++id) {
+      slots_[slot_for(nodes_[id].context, nodes_[id].ip)] = id;
+    }
   }
   nodes_.push_back({.ip = ip, .context = context});
-  return slot_for(context, ip) = static_cast<NodeId>(nodes_.size() - 1);
+  junctions_.emplace_back();
+  view_.junctions = junctions_.data();
+  return slots_[slot_for(context, ip)] = static_cast<NodeId>(nodes_.size() - 1);
 }
 
 NodeId Graph::link(NodeId id, bool taken) {
-  const Block& last = blocks(nodes_[id]).back();
-  const NodeId next = node_at(nodes_[id].context,
-                              taken ? last.exit.target(last.last) : last.exit.following(last.last));
-  return nodes_[id].next[taken ? 1 : 0] = next;
+  const NodeId next = node_at(nodes_[id].context, blocks(id).back().successor(taken));
+  if (count_calls(id) <= junctions_[id].calls.size()) junctions_[id].next[taken] = next;
+  return next;
+}
+
+// Through a link of its own, which spares the navigator an index that would never be read.
+const Run* Graph::find_run(uint64_t ip) {
+  code_.move_to(ip);
+  code_.refresh();
+  code_.follow(link_ = Link(ip, &unlinked));
+  return code_.find_run(std::nullopt);
 }
 
 // A run also ends with its section. A block goes on.
 std::optional<Block> Graph::read_block(uint64_t ip) {
   Block block{.first = ip};
   for (size_t runs = 0; runs < Node::max_blocks; ++runs) {
-    code_.move_to(ip);
-    code_.refresh();
-    const Run* const run = code_.find_run(std::nullopt);
+    const Run* const run = find_run(ip);
     if (run == nullptr || run->kind != Run::Kind::in_section || run->end_ip < block.first) break;
     block = {block.first, run->end_ip, block.ninsn + run->ninsn, run->last()};
     if (run->exit != Successor::following) return block;
@@ -58,55 +77,96 @@ std::optional<Block> Graph::read_block(uint64_t ip) {
 // An open node that is built again keeps the blocks that it had, and may gain more.
 void Graph::build(NodeId id) {
   if (std::exchange(generation_, code_.image().generation()) != generation_) retry();
-  Node node = nodes_[id];
+  Node& node = nodes_[id];
   if (std::exchange(node.attempt, attempt_) == attempt_) return;
-  nodes_[id].attempt = attempt_;
-  code_.set_asid(context(node).asid);
-  code_.set_mode(context(node).mode);
+  code_.set_asid(contexts_[node.context].asid);
+  code_.set_mode(contexts_[node.context].mode);
 
-  std::array<Block, Node::max_blocks> chain;
-  std::array<NodeId, Node::max_calls> calls;
-  node.block_count = node.call_count = 0;
-  for (uint64_t ip = node.ip; node.is_open() && node.block_count < chain.size();) {
-    const std::optional<Block> block = read_block(ip);
-    if (!block) break;
-    if (block->exit.pushes_return_address()) {
-      if (node.call_count == calls.size()) break;
-      calls[node.call_count++] = node_at(node.context, block->exit.following(block->last));
+  while (node.is_open() && node.block_count < Node::max_blocks) {
+    const std::optional<Block> block =
+        read_block(node.block_count == 0 ? node.ip : blocks(id).back().successor(true));
+    if (!block) return;
+    if (node.first_block + node.block_count != blocks_.size()) {
+      const size_t first = std::exchange(node.first_block, static_cast<uint32_t>(blocks_.size()));
+      for (size_t i = 0; i < node.block_count; ++i) blocks_.push_back(blocks_[first + i]);
     }
-    chain[node.block_count++] = *block;
+    blocks_.push_back(*block);
+    ++node.block_count;
     node.exit = block->exit.successor;
-    ip = block->exit.target(block->last);
   }
-  if (node.block_count <= nodes_[id].block_count) return;
-
-  node.first_block = static_cast<uint32_t>(blocks_.size());
-  node.first_call = static_cast<uint32_t>(calls_.size());
-  blocks_.insert(blocks_.end(), chain.begin(), chain.begin() + node.block_count);
-  calls_.insert(calls_.end(), calls.begin(), calls.begin() + node.call_count);
-  nodes_[id] = node;
+  if (!node.is_open()) build_junction(id);
 }
 
-void Graph::count_blocks(const Node& node, size_t block_count, uint64_t times, Tally& tally) const {
-  const std::span<const Block> chain = blocks(node);
+void Graph::build_junction(NodeId id) {
+  Junction junction;
+  if (count_calls(id) > junction.calls.size()) return;
+  size_t calls = 0;
+  for (size_t i = 0; i < blocks(id).size(); ++i) {
+    if (const Block block = blocks(id)[i]; block.exit.pushes_return_address()) {
+      junction.calls[calls++] = node_at(nodes_[id].context, block.successor(false));
+    }
+  }
+  if (nodes_[id].exit != Successor::conditional) junction.next[0] = Junction::by_trace;
+  if (nodes_[id].exit == Successor::near_return) junction.next[1] = Junction::by_trace;
+  junctions_[id] = junction;
+}
+
+size_t Graph::count_calls(NodeId id) const {
+  return static_cast<size_t>(std::ranges::count_if(
+      blocks(id), [](const Block& block) { return block.exit.pushes_return_address(); }));
+}
+
+// Tracing ends before the packet's address, or else with the first branch that needs trace.
+size_t Graph::blocks_before_disable(NodeId id, std::optional<uint64_t> target) {
+  const bool is_open = built(id).is_open();
+  size_t count = 0;
+  for (const Block& block : blocks(id)) {
+    ++count;
+    if (!target) continue;
+    if (block.first <= *target && *target <= block.last) return 0;
+    if (block.exit.successor == Successor::direct && block.successor(true) == target) return count;
+  }
+  return is_open ? 0 : count;
+}
+
+void Graph::count_jump(NodeId from, NodeId to, uint64_t times) {
+  if (jumps_.size() >= max_nodes) flush_jumps();
+  jumps_.add(from, to, times);
+}
+
+// The first `block_count` blocks of a node, and the edges between them.
+void Graph::add_blocks(NodeId id, size_t block_count, uint64_t times) {
+  const Context& context = contexts_[nodes_[id].context];
+  const std::span<const Block> chain = blocks(id);
   for (size_t i = 0; i < block_count; ++i) {
-    tally.add_block(context(node), chain[i], times);
-    if (i != 0) tally.add_edge(context(node).asid, chain[i - 1], chain[i].first, times);
+    tally_.add_block(context, chain[i], times);
+    if (i != 0) tally_.add_edge(context.asid, chain[i - 1], chain[i].first, times);
   }
 }
 
-void Graph::flush(Tally& tally) {
-  for (const NodeId id : counted_) {
-    Node& node = nodes_[id];
-    const std::array<uint64_t, 2> counts = std::exchange(node.counts, {});
-    count_blocks(node, node.block_count, counts[0] + counts[1], tally);
-    if (node.exit != Successor::conditional) continue;
-    const Block& last = blocks(node).back();
-    const Asid& asid = context(node).asid;
-    if (counts[0] != 0) tally.add_edge(asid, last, last.exit.following(last.last), counts[0]);
-    if (counts[1] != 0) tally.add_edge(asid, last, last.exit.target(last.last), counts[1]);
+void Graph::add_edge(NodeId id, uint64_t to, uint64_t times) {
+  if (times != 0) tally_.add_edge(contexts_[nodes_[id].context].asid, blocks(id).back(), to, times);
+}
+
+void Graph::flush_jumps() {
+  jumps_.drain([&](const JumpTable::Jump& jump) {
+    if (jump.to >= disabled) return add_blocks(jump.from, jump.to - disabled, jump.count);
+    add_blocks(jump.from, nodes_[jump.from].block_count, jump.count);
+    add_edge(jump.from, nodes_[jump.to].ip, jump.count);
+  });
+}
+
+void Graph::flush() {
+  for (const Way way : std::span(counted_.data(), view_.counted_end)) {
+    const NodeId id = way / 2;
+    const auto [not_taken, taken] = std::exchange(junctions_[id].counts, {});
+    if (not_taken + taken == 0) continue;
+    add_blocks(id, nodes_[id].block_count, not_taken + taken);
+    add_edge(id, blocks(id).back().successor(false), not_taken);
+    add_edge(id, blocks(id).back().successor(true), taken);
   }
-  counted_.clear();
+  view_.counted_end = counted_.data();
+  flush_jumps();
 }
 
 }  // namespace iptng::bulk

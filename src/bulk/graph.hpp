@@ -1,125 +1,160 @@
-// The code that one thread has reached, in the shape that counting needs.
+// The code that one thread has reached, in the shape that counting needs, with the counts.
 //
 // A *node* goes from an address to the next branch that needs trace, as a run does. It is a chain
 // of the code cache's blocks, for one address space and mode, so it may cross from section to
-// section. It copies the little that it needs of them, and so pins nothing.
+// section. It copies the little that it needs of them, and so pins nothing. Only the ways out of
+// nodes are counted; the blocks and edges inside follow from those in the end.
 //
 // Where the chain meets code that needs care (missing, in plain callback memory, a write to CR3,
 // or a cycle), the node is left *open*, and the instruction decoder has to take it.
 #pragma once
 
+#include "bulk/jump_table.hpp"
 #include "bulk/tally.hpp"
 #include "code/navigator.hpp"
 
 namespace iptng::bulk {
 
-using NodeId = uint32_t;  // 0 is none.
-
 struct Node {
   static constexpr size_t max_blocks = 32;
-  static constexpr size_t max_calls = 8;
 
   uint64_t ip = 0;
   uint32_t context = 0;
   uint32_t attempt = 0;  // When it was last built; 0 if never.
   uint32_t first_block = 0;
-  uint32_t first_call = 0;
-  std::array<NodeId, 2> next{};  // Of a conditional branch: not taken, and taken.
   uint8_t block_count = 0;
-  uint8_t call_count = 0;
   x86::Successor exit = x86::Successor::following;
-
-  // Executions that are not yet in a tally: [1] with a conditional branch taken, [0] all others.
-  std::array<uint64_t, 2> counts{};
 
   [[nodiscard]] bool is_open() const { return exit < x86::Successor::conditional; }
 };
 
+// What the hot loop needs of a node. Misses in the cache are its main cost, so these are small and
+// lie in the order in which they were first reached.
+struct alignas(32) Junction {
+  static constexpr NodeId by_trace = 1;  // No node has this number.
+
+  // For an outcome of not taken and of taken; 0 where the step needs care. A node that can take a
+  // TIP has by_trace for the first, and a return has it for both.
+  std::array<NodeId, 2> next{};
+  std::array<NodeId, 2> calls{};  // The return addresses that it pushes, and then 0.
+  std::array<uint64_t, 2> counts{};
+};
+
+// A node that ends in a conditional branch, times two, and one more if that is taken.
+using Way = uint32_t;
+
 // Methods that are not const throw std::bad_alloc, and may move the nodes.
 class Graph {
  public:
-  // About 150 MiB with the blocks. The caller must then clear() the graph.
+  // About 250 MiB with all that belongs to them. The caller must then clear() the graph.
   static constexpr size_t max_nodes = 1 << 20;
 
-  explicit Graph(Image& image);
+  // What the hot loop keeps in registers. Valid until a node is added.
+  struct View {
+    Junction* junctions;
+    Way* counted_end;
+
+    void count(NodeId id, bool taken, uint64_t times) {
+      if (junctions[id].counts[taken] == 0) [[unlikely]]
+        *counted_end++ = 2 * id + taken;
+      junctions[id].counts[taken] += times;
+    }
+  };
+
+  Graph(Image& image, Tally& tally);
 
   // Whether nodes have become wrong, since the image has changed other than by growing.
   [[nodiscard]] bool is_stale() const { return code_.image().revision() != revision_; }
   [[nodiscard]] bool is_full() const { return nodes_.size() >= max_nodes; }
+
+  // There must be no counts.
   void clear();
 
   // Lets open nodes be built again, once.
   void retry() { ++attempt_; }
 
   uint32_t context_id(const Context& context);
-  [[nodiscard]] const Context& context(const Node& node) const { return contexts_[node.context]; }
+
+  // 0 if there is none yet.
+  [[nodiscard]] NodeId find(uint32_t context, uint64_t ip) const {
+    return slots_[slot_for(context, ip)];
+  }
 
   // A node that may not be built yet.
   NodeId node_at(uint32_t context, uint64_t ip) {
-    const NodeId id = slot_for(context, ip);
+    const NodeId id = find(context, ip);
     return id != 0 ? id : add_node(context, ip);
   }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
 
   const Node& built(NodeId id) {
-    if (nodes_[id].is_open()) [[unlikely]]
-      build(id);
+    if (nodes_[id].is_open()) build(id);
     return nodes_[id];
   }
 
   // Of a built node that ends in a conditional branch.
   NodeId successor(NodeId id, bool taken) {
-    const NodeId next = nodes_[id].next[taken ? 1 : 0];
+    const NodeId next = view_.junctions[id].next[taken];
     return next != 0 ? next : link(id, taken);
   }
 
-  [[nodiscard]] std::span<const Block> blocks(const Node& node) const {
-    return {blocks_.data() + node.first_block, node.block_count};
+  [[nodiscard]] std::span<const Block> blocks(NodeId id) const {
+    return {blocks_.data() + nodes_[id].first_block, nodes_[id].block_count};
   }
 
-  // The return addresses that a node pushes.
-  [[nodiscard]] std::span<const NodeId> calls(const Node& node) const {
-    return {calls_.data() + node.first_call, node.call_count};
+  // How many blocks of a node run if the next packet is a TIP.PGD, with that address. 0 if tracing
+  // ends neither between two of them nor behind the last.
+  size_t blocks_before_disable(NodeId id, std::optional<uint64_t> target);
+
+  // Each counts executions of a built node, and the edge out of it if there is one.
+  View& view() { return view_; }
+  JumpTable& jumps() { return jumps_; }
+  void count_jump(NodeId from, NodeId to, uint64_t times);
+  void count_disable(NodeId id, size_t block_count, uint64_t times) {
+    count_jump(id, static_cast<NodeId>(disabled + block_count), times);
   }
 
-  // Counts a node, with the edge out of it if that is conditional.
-  void count(NodeId id, bool taken, uint64_t times) {
-    std::array<uint64_t, 2>& counts = nodes_[id].counts;
-    if ((counts[0] | counts[1]) == 0) counted_.push_back(id);
-    counts[taken ? 1 : 0] += times;
-  }
-
-  // Counts the first `block_count` blocks of a node, and the edges between them.
-  void count_blocks(const Node& node, size_t block_count, uint64_t times, Tally& tally) const;
-
-  // Moves the nodes' counts to `tally`.
-  void flush(Tally& tally);
+  // Moves the counts to the tally.
+  void flush();
 
  private:
-  NodeId& slot_for(uint32_t context, uint64_t ip) {
+  static constexpr NodeId disabled = 1U << 31;  // In the jump table, plus a number of blocks.
+
+  [[nodiscard]] size_t slot_for(uint32_t context, uint64_t ip) const {
     const size_t mask = slots_.size() - 1;
     for (size_t slot = (ip + context) * 0x9e3779b97f4a7c15 >> 32;; ++slot) {
-      NodeId& id = slots_[slot & mask];
-      if (id == 0 || (nodes_[id].ip == ip && nodes_[id].context == context)) return id;
+      const NodeId id = slots_[slot & mask];
+      if ((nodes_[id].ip == ip && nodes_[id].context == context) || id == 0) return slot & mask;
     }
   }
   NodeId add_node(uint32_t context, uint64_t ip);
   NodeId link(NodeId id, bool taken);
-  void build(NodeId id);
+  const Run* find_run(uint64_t ip);
   std::optional<Block> read_block(uint64_t ip);
+  void build(NodeId id);
+  void build_junction(NodeId id);
+  [[nodiscard]] size_t count_calls(NodeId id) const;
+  void add_blocks(NodeId id, size_t block_count, uint64_t times);
+  void add_edge(NodeId id, uint64_t to, uint64_t times);
+  void flush_jumps();
 
+  Tally& tally_;
   Navigator code_;
+  Link link_;
   uint64_t revision_ = 0;
   uint64_t generation_ = 0;
   uint32_t attempt_ = 1;
 
   std::vector<Node> nodes_;
+  std::vector<Junction> junctions_;
   std::vector<NodeId> slots_;
   std::vector<Block> blocks_;
-  std::vector<NodeId> calls_;
-  std::vector<NodeId> counted_;
   std::vector<Context> contexts_;
   std::map<Context, uint32_t> context_ids_;
+
+  std::vector<Way> counted_;  // Up to view_.counted_end, those that have a count.
+  JumpTable jumps_;
+  View view_{};
 };
 
 }  // namespace iptng::bulk

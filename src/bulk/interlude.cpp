@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "packet/parse.hpp"
-
 namespace iptng::bulk {
 
 bool keep_time(Timing& timing, const pt_packet& packet, const Period& period) {
@@ -11,22 +9,13 @@ bool keep_time(Timing& timing, const pt_packet& packet, const Period& period) {
 }
 
 bool Interlude::skip() {
-  const pt_config& config = job_.config;
-  Position& at = bookmark_.position;
-  for (pt_packet packet;;) {
-    const Position start = at = skip_pads(at, config.end);
-    if (at >= roomy_end(config)) return false;
-    if (const FirstByte& row = first_bytes[*at]; row.size != 0) {
-      row.parse(at, packet);
-      at += row.size;
-    } else if (parse_packet(config, at, packet) <= 0) {
-      return false;
-    }
+  for (pt_packet packet; read_packet(job_.config, bookmark_.position, packet);) {
     if (packet.type == ppt_tip_pge) {
       return !in_header_ && bookmark_.last_ip.update(packet.payload.ip).has_value();
     }
-    if (!take(packet, start)) return false;
+    if (!take(packet, bookmark_.position - packet.size)) break;
   }
+  return false;
 }
 
 bool Interlude::take(const pt_packet& packet, Position start) {
@@ -34,8 +23,12 @@ bool Interlude::take(const pt_packet& packet, Position start) {
     case ppt_psb:
       bookmark_.last_ip = {};
       restated_ = 0;
+      repeatable_ = start;
       return !std::exchange(in_header_, true) && !mode_waits_ && start < bounds_.seam;
-    case ppt_psbend: return std::exchange(in_header_, false);
+    case ppt_psbend:
+      if (!std::exchange(in_header_, false)) return false;
+      if (repeatable_ != nullptr) skip_repeats({repeatable_, bookmark_.position});
+      return true;
     case ppt_mode: return take_mode(packet.payload.mode);
     case ppt_pip:
       if (job_.switches.empty()) asid_.cr3 = packet.payload.pip.cr3;
@@ -44,7 +37,9 @@ bool Interlude::take(const pt_packet& packet, Position start) {
       if (job_.switches.empty()) asid_.vmcs = packet.payload.vmcs.base;
       return restate();
     case ppt_cbr: return restate() && keep_time(bookmark_.timing, packet, bounds_.period);
-    default: return is_timing(packet.type) && keep_time(bookmark_.timing, packet, bounds_.period);
+    default:
+      repeatable_ = nullptr;
+      return is_timing(packet.type) && keep_time(bookmark_.timing, packet, bounds_.period);
   }
 }
 
@@ -54,6 +49,14 @@ bool Interlude::take_mode(const pt_packet_mode& mode) {
     return false;
   }
   return in_header_ ? restate() : !std::exchange(mode_waits_, true);
+}
+
+// While nothing is traced, a processor writes the same header again and again.
+void Interlude::skip_repeats(std::span<const uint8_t> header) {
+  for (Position& at = bookmark_.position;; at += header.size()) {
+    at = skip_pads(at, job_.config.end);
+    if (bounds_.seam - at < std::ssize(header) || std::memcmp(at, header.data(), header.size()) != 0) return;
+  }
 }
 
 // The event decoder has room for only so many events of one header.

@@ -6,6 +6,7 @@
 
 #include "bulk/job.hpp"
 #include "event/event_decoder.hpp"
+#include "packet/parse.hpp"
 
 namespace iptng::bulk {
 
@@ -29,6 +30,7 @@ class Interlude {
   bool take(const pt_packet& packet, Position start);
   bool take_mode(const pt_packet_mode& mode);
   bool restate();
+  void skip_repeats(std::span<const uint8_t> header);
 
   const Job& job_;
   const Bounds& bounds_;
@@ -37,7 +39,19 @@ class Interlude {
   bool in_header_ = false;
   bool mode_waits_ = false;  // For the TIP.PGE.
   size_t restated_ = 0;
+  Position repeatable_ = nullptr;  // The start of the header, unless that moves the clock.
 };
+
+// Reads the next packet that is not a PAD. False if that is bad, or near the end of the trace.
+[[nodiscard]] inline bool read_packet(const pt_config& config, Position& at, pt_packet& packet) {
+  at = skip_pads(at, config.end);
+  if (at >= roomy_end(config)) return false;
+  const FirstByte& row = first_bytes[*at];
+  if (row.size == 0) return config.decode.callback == nullptr && parse_packet(config, at, packet) > 0;
+  row.parse(at, packet);
+  at += row.size;
+  return true;
+}
 
 // Applies a timing packet. False if it is refused, or leaves the period.
 [[nodiscard]] bool keep_time(Timing& timing, const pt_packet& packet, const Period& period);

@@ -7,179 +7,119 @@ namespace {
 
 using x86::Successor;
 
-constexpr size_t min_slots = 256;
-constexpr size_t most_slots = 1 << 24;
+constexpr size_t fewest_transitions = 256;
+constexpr size_t most_transitions = 1 << 18;
+constexpr size_t slots_per_transition = 4;
+constexpr size_t ways_per_transition = 16;  // On average.
+constexpr size_t longest_route = 7 * 6;
 
-// A slot, half a place in the list of used ones, half a push, and the smaller table that it grows
-// from.
-constexpr size_t bytes_per_slot = 64;
+// 128 bytes in all the tables, and as much again while they grow.
+constexpr size_t bytes_per_transition = 256;
 
-bool is_disable(Key key) {
-  return code_of(key) == code::disable || code_of(key) == code::silent_disable;
+Symbol symbol_of(const Transition& transition) {
+  return {transition.tnts, transition.address, transition.key / 4,
+          static_cast<Symbol::End>(transition.key % 4)};
 }
 
 }  // namespace
 
-Memo::Memo(Graph& graph, Tally& tally, size_t limit)
+Memo::Memo(Graph& graph, uint64_t limit)
     : graph_(graph),
-      tally_(tally),
-      max_slots_(std::bit_floor(std::clamp(limit / bytes_per_slot, min_slots, most_slots))) {
+      max_transitions_(std::bit_floor(
+          std::clamp<uint64_t>(limit / bytes_per_transition, fewest_transitions, most_transitions))) {
   clear();
 }
 
 void Memo::clear() {
-  slots_.clear();
-  pushes_.assign(push_padding, 0);
-  size_ = 0;
-  resize(min_slots);
+  transitions_.assign(1, {});
+  routes_.assign(1, {});
+  ways_.clear();
+  view_.counted_end = counted_.data();
+  index(slots_per_transition * fewest_transitions);
 }
 
-void Memo::resize(size_t slot_count) {
-  std::vector<Transition> old(slot_count);
-  used_.resize(slot_count / 2 + 1);
-  slots_.swap(old);
-  view_ = {slots_.data(), slot_count - 1, pushes_.data(), used_.data()};
-  for (const Transition& known : old) {
-    if (known.key == 0) continue;
-    Transition* const slot = view_.slot_for(node_of(known.key), code_of(known.key), known.address);
-    *slot = known;
-    if (known.count != 0) *view_.used_end++ = slot;
+// Makes all the room that so many slots call for.
+void Memo::index(size_t slot_count) {
+  const size_t room = slot_count / slots_per_transition;
+  const ptrdiff_t counted = view_.counted_end - counted_.data();
+  transitions_.reserve(room);
+  routes_.reserve(room);
+  ways_.reserve(room * ways_per_transition);
+  counted_.resize(room);
+  slots_.assign(slot_count, 0);
+  view_ = {transitions_.data(), slots_.data(), slot_count - 1, counted_.data() + counted};
+  for (uint32_t id = 1; id < transitions_.size(); ++id) {
+    view_.slot_for(symbol_of(transitions_[id])) = id;
   }
 }
 
-void Memo::make_room() {
-  const bool is_half_full = 2 * size_ >= slots_.size();
-  if (is_half_full && slots_.size() < max_slots_) {
-    resize(std::min(4 * slots_.size(), max_slots_));
-  } else if (is_half_full || pushes_.size() > max_slots_ / 2) {
-    flush();
-    clear();
-  }
-}
-
-// Takes a TNT, a TIP or a return through the graph, and calls visit(node, next node, taken) for
-// each node that it executes. False if the trace does not fit, or needs care.
-template <class Visit>
-bool Memo::follow(const Symbol& symbol, Effect& effect, Visit visit) {
-  NodeId id = node_of(symbol.key);
-  const uint8_t code = code_of(symbol.key);
-  if (code % 2 != 0) {
-    const Node& node = graph_.built(id);
-    if (node.exit < Successor::near_return) return false;
-    effect.push(graph_.calls(node));
-    const NodeId next = graph_.node_at(node.context, symbol.address);
-    visit(std::exchange(id, next), next, false);
-  }
-
-  const unsigned marked = code / 2U;
-  for (unsigned bit = std::bit_floor(marked) / 2; bit != 0; bit /= 2) {
-    const Node& node = graph_.built(id);
-    const bool taken = (marked & bit) != 0;
-    const bool is_conditional = node.exit == Successor::conditional;
-    if (!is_conditional && (node.exit != Successor::near_return || !taken)) return false;
-    effect.push(graph_.calls(node));
-    if (!is_conditional && effect.depth == 0) {
-      effect.next = key_of(id, static_cast<uint8_t>((marked & (2 * bit - 1)) * 2 + 1));
-      return true;
+// Returns the node that they lead to, or 0.
+NodeId Memo::follow_tnts(const Symbol& symbol, Route& route) {
+  NodeId id = symbol.node;
+  for (uint64_t bytes = symbol.tnts; bytes != 0; bytes >>= 8) {
+    const auto byte = static_cast<uint8_t>(bytes);
+    if (byte == opcode::pad) continue;
+    if (!is_short_tnt(byte)) return 0;
+    for (Outcomes outcomes = Outcomes::of_short_tnt(byte); !outcomes.empty(); ++route.way_count) {
+      if (graph_.built(id).exit != Successor::conditional) return 0;
+      const bool taken = outcomes.take();
+      ways_.push_back(2 * id + taken);
+      route.last = std::exchange(id, graph_.successor(id, taken));
     }
-    const NodeId next = is_conditional ? graph_.successor(id, taken) : effect.stack[--effect.depth];
-    visit(std::exchange(id, next), next, taken);
   }
-  effect.next = key_of(id);
+  return id;
+}
+
+bool Memo::learn(const Symbol& symbol) {
+  const size_t room = counted_.size();
+  if (transitions_.size() == room || ways_.size() + longest_route > room * ways_per_transition) {
+    if (room < max_transitions_) {
+      index(slots_per_transition * std::min(4 * room, max_transitions_));
+    } else {
+      flush();
+      clear();
+    }
+  }
+
+  Route route{.first_way = static_cast<uint32_t>(ways_.size())};
+  NodeId next = follow_tnts(symbol, route);
+  if (next != 0 && symbol.end != Symbol::End::none) {
+    route.last = std::exchange(next, 0);
+    if (symbol.end != Symbol::End::tip) {
+      const auto target =
+          symbol.end == Symbol::End::disable ? std::optional(symbol.address) : std::nullopt;
+      route.blocks_before_disable =
+          static_cast<uint8_t>(graph_.blocks_before_disable(route.last, target));
+    } else if (const Node& last = graph_.built(route.last); last.exit > Successor::conditional) {
+      next = graph_.node_at(last.context, symbol.address);
+    }
+  }
+  if (next == 0 && route.blocks_before_disable == 0) {
+    ways_.resize(route.first_way);
+    return false;
+  }
+
+  view_.slot_for(symbol) = static_cast<uint32_t>(transitions_.size());
+  transitions_.push_back({symbol.tnts, symbol.address, Transition::key_of(symbol), next});
+  routes_.push_back(route);
   return true;
 }
 
-// Tracing ends before the packet's address, or else with the first branch that needs trace. 0 if
-// that is not between two blocks of the node, or at its end.
-size_t Memo::blocks_before_disable(const Symbol& symbol) {
-  const Node& node = graph_.built(node_of(symbol.key));
-  const std::span<const Block> blocks = graph_.blocks(node);
-  if (code_of(symbol.key) == code::disable) {
-    for (size_t i = 0; i < blocks.size(); ++i) {
-      const Block& block = blocks[i];
-      if (block.first <= symbol.address && symbol.address <= block.last) return 0;
-      if (block.exit.successor == Successor::direct &&
-          block.exit.target(block.last) == symbol.address) {
-        return i + 1;
-      }
+void Memo::flush() {
+  for (const uint32_t id : std::span(counted_.data(), view_.counted_end)) {
+    Transition& transition = transitions_[id];
+    const uint64_t times = std::exchange(transition.count, 0);
+    const Route& route = routes_[id];
+    for (const Way way : std::span(ways_).subspan(route.first_way, route.way_count)) {
+      graph_.view().count(way / 2, way % 2 != 0, times);
+    }
+    if (route.blocks_before_disable != 0) {
+      graph_.count_disable(route.last, route.blocks_before_disable, times);
+    } else if (symbol_of(transition).end == Symbol::End::tip) {
+      graph_.count_jump(route.last, transition.next, times);
     }
   }
-  return node.is_open() ? 0 : blocks.size();
-}
-
-bool Memo::disable(const Symbol& symbol, Effect& effect) {
-  const size_t count = blocks_before_disable(symbol);
-  const Node& node = graph_[node_of(symbol.key)];
-  const auto calls =
-      std::ranges::count_if(graph_.blocks(node).first(count),
-                            [](const Block& block) { return block.exit.pushes_return_address(); });
-  effect.push(graph_.calls(node).first(static_cast<size_t>(calls)));
-  return count != 0;
-}
-
-Transition* Memo::learn(const Symbol& symbol) {
-  if (graph_.is_full()) return nullptr;
-  Effect effect;
-  bool idle = !is_disable(symbol.key);
-  const bool fits = idle ? follow(symbol, effect, [&](NodeId, NodeId, bool) { idle = false; })
-                         : disable(symbol, effect);
-  if (!fits) return nullptr;
-
-  make_room();
-  const size_t first_push = effect.depth != 0 ? pushes_.size() - push_padding : 0;
-  pushes_.resize(pushes_.size() + effect.depth);
-  view_.pushes = pushes_.data();
-  for (size_t i = 0; i < effect.depth; ++i) pushes_[first_push + i] = graph_[effect.stack[i]].ip;
-
-  Transition* const slot = view_.slot_for(node_of(symbol.key), code_of(symbol.key), symbol.address);
-  *slot = {.address = symbol.address,
-           .key = symbol.key,
-           .next = effect.next,
-           .first_push = static_cast<uint32_t>(first_push),
-           .push_count = static_cast<uint8_t>(effect.depth),
-           .peak = static_cast<uint8_t>(effect.peak),
-           .idle = idle};
-  ++size_;
-  return slot;
-}
-
-const Block* Memo::last_branch(const Symbol& symbol) {
-  if (is_disable(symbol.key)) return nullptr;
-  NodeId last = 0;
-  Effect effect;
-  follow(symbol, effect, [&](NodeId id, NodeId, bool) { last = id; });
-  return &graph_.blocks(graph_[last]).back();
-}
-
-void Memo::spread(const Transition& transition) {
-  const Symbol symbol{transition.key, transition.address};
-  if (is_disable(symbol.key)) {
-    const size_t count = blocks_before_disable(symbol);
-    return graph_.count_blocks(graph_[node_of(symbol.key)], count, transition.count, tally_);
-  }
-  Effect effect;
-  follow(symbol, effect, [&](NodeId id, NodeId next, bool taken) {
-    graph_.count(id, taken, transition.count);
-    const Node& node = graph_[id];
-    if (node.exit == Successor::conditional) return;
-    tally_.add_edge(graph_.context(node).asid, graph_.blocks(node).back(), graph_[next].ip,
-                    transition.count);
-  });
-}
-
-void Memo::flush() {
-  for (const Transition* const transition : std::span(used_.data(), view_.used_end)) {
-    spread(*transition);
-  }
-  discard();
-  graph_.flush(tally_);
-}
-
-void Memo::discard() {
-  for (Transition* const transition : std::span(used_.data(), view_.used_end)) {
-    transition->count = 0;
-  }
-  view_.used_end = used_.data();
+  view_.counted_end = counted_.data();
 }
 
 }  // namespace iptng::bulk

@@ -10,7 +10,7 @@ void Path::restart() {
 
 void Path::execute(const pt_insn& insn, const Asid& asid) {
   const Context context{asid, insn.mode};
-  if (insn.ip != block_.exit.following(block_.last) || context != context_) end_block();
+  if (insn.ip != block_.successor(false) || context != context_) end_block();
   if (is_between_blocks()) {
     arrive(insn.ip, asid);
     block_.first = insn.ip;

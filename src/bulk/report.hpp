@@ -10,7 +10,7 @@ namespace iptng::bulk {
 // Each list is made when it is first asked for. Methods throw std::bad_alloc.
 class Report {
  public:
-  explicit Report(const Tally& tally) : tally_(tally) {}
+  explicit Report(Tally& tally) : tally_(tally) {}
 
   // Call when the tally changes.
   void forget();
@@ -22,18 +22,13 @@ class Report {
   std::span<const iptng_problem> problems();
 
   // `bitmap` has a power of two of bytes. No `ranges` stand for all addresses.
-  void mark(std::span<uint8_t> bitmap, std::span<const iptng_range> ranges) const;
+  void mark(std::span<uint8_t> bitmap, std::span<const iptng_range> ranges);
 
  private:
-  template <class Row>
-  std::vector<Row> renumbered(std::span<const Row> rows);
-
-  const Tally& tally_;
-  std::vector<uint32_t> ranks_;  // Of the tally's spaces.
+  Tally& tally_;
   std::optional<std::vector<iptng_space>> spaces_;
-  std::optional<std::vector<iptng_edge_count>> edges_;
-  std::optional<std::vector<iptng_block_count>> blocks_;
-  std::optional<std::vector<iptng_problem>> problems_;
+  bool has_edges_ = false;
+  bool has_blocks_ = false;
 };
 
 }  // namespace iptng::bulk

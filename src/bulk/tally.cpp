@@ -7,7 +7,7 @@ iptng_edge_kind kind_of(const Block& block, uint64_t to) {
   const bool direct = block.exit.successor == x86::Successor::direct;
   switch (block.exit.iclass) {
     case ptic_cond_jump:
-      return to == block.exit.following(block.last) ? iptng_edge_not_taken : iptng_edge_taken;
+      return to == block.successor(false) ? iptng_edge_not_taken : iptng_edge_taken;
     case ptic_jump: return direct ? iptng_edge_jump : iptng_edge_indirect_jump;
     case ptic_call: return direct ? iptng_edge_call : iptng_edge_indirect_call;
     case ptic_return: return iptng_edge_return;
@@ -75,6 +75,20 @@ void Tally::absorb_problems(const Tally& other) {
     return std::pair(problem.trace, problem.offset);
   });
   problems_.resize(std::min<size_t>(problems_.size(), IPTNG_MAX_PROBLEMS));
+}
+
+void Tally::sort_spaces() {
+  if (std::ranges::is_sorted(spaces_, {}, &Space::asid)) return;
+  std::vector<uint32_t> ranks(spaces_.size());
+  uint32_t rank = 0;
+  for (auto& [asid, index] : indices_) {
+    ranks[index] = rank;
+    index = rank++;
+  }
+  std::ranges::sort(spaces_, {}, &Space::asid);
+  for (iptng_block_count& block : blocks_.rows()) block.space = ranks[block.space];
+  for (iptng_edge_count& edge : edges_.rows()) edge.space = ranks[edge.space];
+  for (iptng_problem& problem : problems_) problem.space = ranks[problem.space];
 }
 
 void Tally::clear() {

@@ -1,4 +1,4 @@
-// Counts, in no order.
+// Counts of blocks, edges, errors and gaps, by address space.
 #pragma once
 
 #include <map>
@@ -23,11 +23,17 @@ struct Block {
   uint64_t last = 0;
   uint64_t ninsn = 0;
   x86::Instruction exit{};  // The one at `last`.
+
+  [[nodiscard]] uint64_t successor(bool taken) const {
+    return taken ? exit.target(last) : exit.following(last);
+  }
 };
 
 // Every method that adds throws std::bad_alloc.
 class Tally {
  public:
+  static constexpr uint64_t minus_one = UINT64_MAX;  // As a count.
+
   struct Space {
     Asid asid;
     uint64_t errors = 0;
@@ -51,6 +57,11 @@ class Tally {
   // Leaves `other` empty.
   void absorb(Tally& other);
   void clear();
+
+  // Without these, the lists are in no order, and may have several rows for a block or an edge.
+  void sort_spaces();
+  void sort_blocks() { blocks_.sort(); }
+  void sort_edges() { edges_.sort(); }
 
   [[nodiscard]] std::span<const Space> spaces() const { return spaces_; }
   [[nodiscard]] std::span<const iptng_block_count> blocks() const { return blocks_.rows(); }

@@ -128,6 +128,10 @@ void Tracker::take_instruction() {
 void Tracker::follow_switches(uint64_t tsc) { decoder_.set_asid(job_.switches.at(tsc).asid); }
 
 void Tracker::fail() {
+  // The trace compresses returns after all, and the sprinter may have dropped the one for this.
+  if (status_ == -pte_retstack_empty && sprinter_ != nullptr && sprinter_->keep_returns()) {
+    certain_ = false;
+  }
   // A TMA out of place has its TSC before the header.
   if (phase_ == Phase::first_header || flow().events().has_passed_junk() ||
       flow().mode() == ptem_unknown || status_ == -pte_retstack_empty ||

@@ -11,7 +11,7 @@ Tally& Worker::count(Job& job, Schedule::Share& share) {
   const uint64_t begin = share.begin();
   for (uint64_t distance = 0;; distance = 4 * distance + 64) {
     bool sure = warm_up(tracker, job, begin, distance);
-    sprinter_.discard();
+    sprinter_.flush();
     tally_.clear();
     while (sure && (sure = tracker.run_to_seam(share.end()))) {
       if (share.extend()) continue;

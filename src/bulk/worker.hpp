@@ -27,6 +27,9 @@ class Worker {
   // Counts a share of the schedule. Returns its counts, which the caller must take away.
   Tally& count(Job& job, Schedule::Share& share);
 
+  // Takes an empty tally for its memory.
+  void reuse(Tally& tally) { std::swap(tally_, tally); }
+
  private:
   bool warm_up(Tracker& tracker, const Job& job, uint64_t begin, uint64_t distance);
 

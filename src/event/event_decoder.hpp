@@ -62,7 +62,7 @@ class EventDecoder {
     if (at >= quick_end_) return false;
     const uint8_t first = *at;
     if (is_short_tnt(first)) {
-      branch.outcomes = short_tnts[first / 2];
+      branch.outcomes = Outcomes::of_short_tnt(first);
       cursor_ = position_ = at + 1;
       return true;
     }
@@ -127,15 +127,6 @@ class EventDecoder {
   [[nodiscard]] bool has_passed_junk() const { return passed_junk_; }
 
  private:
-  // By the upper seven bits of a TNT-8.
-  static constexpr auto short_tnts = [] {
-    std::array<Outcomes, 128> outcomes{};
-    for (unsigned marked = 2; marked < outcomes.size(); ++marked) {
-      outcomes[marked] = Outcomes(tnt_from_marked(marked));
-    }
-    return outcomes;
-  }();
-
   // By first byte, the size of a TIP that has an address; else 0.
   static constexpr auto tip_sizes = [] {
     std::array<uint8_t, 256> sizes{};

@@ -12,6 +12,8 @@ class Outcomes {
   explicit constexpr Outcomes(const pt_packet_tnt& tnt)
       : bits_((tnt.payload << 1 | 1) << (63 - tnt.bit_size)) {}
 
+  static Outcomes of_short_tnt(uint8_t byte);
+
   [[nodiscard]] bool empty() const { return bits_ << 1 == 0; }
 
   // As a packet has them. There must be one.
@@ -33,5 +35,16 @@ class Outcomes {
  private:
   uint64_t bits_ = 0;
 };
+
+inline Outcomes Outcomes::of_short_tnt(uint8_t byte) {
+  static constexpr auto by_upper_bits = [] {
+    std::array<Outcomes, 128> all{};
+    for (unsigned marked = 2; marked < all.size(); ++marked) {
+      all[marked] = Outcomes(tnt_from_marked(marked));
+    }
+    return all;
+  }();
+  return by_upper_bits[byte / 2];
+}
 
 }  // namespace iptng

@@ -104,6 +104,11 @@ class Flow {
   [[nodiscard]] pt_exec_mode mode() const { return code_.mode(); }
   [[nodiscard]] bool speculative() const { return state_.speculative; }
 
+  // Whether a direct branch can turn tracing off without giving an address.
+  [[nodiscard]] bool skl014_applies() const {
+    return config_.errata.skl014 && config_.addr_filter.config.addr_cfg != 0;
+  }
+
   // That of the last event or branch packet used up, with the ratio of the last cbr event fetched.
   [[nodiscard]] Time time() const {
     Time time = time_;
@@ -155,9 +160,6 @@ class Flow {
   int resolve(const x86::Instruction& branch);
   int disable_at(const x86::Instruction& branch);
   void correct_bdm64();
-  [[nodiscard]] bool skl014_applies() const {
-    return config_.errata.skl014 && config_.addr_filter.config.addr_cfg != 0;
-  }
   LoopGuard::Progress progress() { return {events().progress(), stream_.outcomes()}; }
 
   // events.cpp
