@@ -53,8 +53,8 @@ void Tally::absorb(Tally& other) {
     spaces_[index].errors += theirs.errors;
     spaces_[index].gaps += theirs.gaps;
   }
-  const auto add_all = [&](auto& table, auto rows) {
-    for (auto row : rows) {
+  const auto add_all = [&](auto& table, auto theirs) {
+    for (auto row : theirs) {
       row.space = space(other.spaces_[row.space].asid);
       table.add(row);
     }

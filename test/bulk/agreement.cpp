@@ -97,7 +97,7 @@ void check_divisions(const Scenario& scenario, unsigned seed) {
   const Counts expected = tally_instructions(config, scenario.image());
   Counter counter({0, scenario.image(), 1, 0, seed % 2, nullptr, nullptr, nullptr});
   CHECK(expected.difference(counter.add(config).counts()) == "");
-  for (const uint64_t parts : {1, 5, 37}) {
+  for (const uint64_t parts : {1U, 5U, 37U}) {
     CAPTURE(parts);
     CHECK(expected.difference(counter.sum_of_parts(config, parts)) == "");
   }
@@ -125,7 +125,7 @@ TEST_CASE("any number of threads gives the same counts") {
   for (unsigned seed = 0; seed < 8; ++seed) {
     const Scenario scenario(seed, seed != 3, 20000);
     const Counts expected = tally_instructions(scenario.config(), scenario.image());
-    for (const uint32_t threads : {2, 7}) {
+    for (const uint32_t threads : {2U, 7U}) {
       CAPTURE(seed, threads);
       Counter counter(scenario.image(), threads);
       CHECK(expected.difference(counter.add(scenario.config()).counts()) == "");

@@ -40,7 +40,7 @@ void compare(const Counts& expected, const pt_config& config, pt_image* image, u
   const auto check = [&](const std::string& what, const Counts& counts) {
     if (counts != expected) fail("{}: {}", what, expected.difference(counts));
   };
-  for (const uint32_t threads : {1, 2, 7}) {
+  for (const uint32_t threads : {1U, 2U, 7U}) {
     Counter counter(image, threads);
     check(fmt::format("{} threads", threads), counter.add(config).counts());
     check(fmt::format("{} threads, warm", threads), counter.reset().add(config).counts());
