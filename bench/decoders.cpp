@@ -136,7 +136,9 @@ void run(const tools::Program& program) {
   std::vector<Row> rows;
   for (const Workload& workload : workloads()) {
     if (!is_wanted(workload.name, workload.needs_code)) continue;
-    const auto peak = [&](size_t i) { return peak_mib([&] { workload.run(libraries[i], input); }); };
+    const auto peak = [&](size_t i) {
+      return peak_mib([&] { workload.run(libraries[i], input); });
+    };
     rows.push_back({workload, {{{peak(0)}, {peak(1)}}}});
   }
   fmt::print("{:13}{:>10}{:>20}{:>20}{:>10}  {}\n", "best / median", "items", "ours, ms",

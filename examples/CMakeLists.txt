@@ -1,4 +1,4 @@
-foreach(example decode encode list-packets)
+foreach(example decode encode fuzz-loop list-packets)
   add_executable(example-${example} ${example}.c)
   target_link_libraries(example-${example} PRIVATE libipt::ipt)
   set_target_properties(example-${example} PROPERTIES

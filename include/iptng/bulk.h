@@ -2,7 +2,8 @@
  * bitmap for fuzzers. See iptng-bulk(7).
  *
  * The counts are those that a loop over pt_insn_next() would tally, if after each error it went on
- * with pt_insn_sync_set() at the first PSB whose offset is greater than pt_insn_get_offset().
+ * with pt_insn_sync_set() at the first PSB whose offset is greater than pt_insn_get_offset(), and
+ * if it ended at pts_eos.
  *
  * Unless it says otherwise, a function returns 0 or a negated pt_error_code.
  */
@@ -120,7 +121,7 @@ struct iptng_block_count {
 struct iptng_problem {
   uint64_t trace;  /**< How many calls of iptng_counter_add() came before, since the last reset. */
   uint64_t offset; /**< In that trace. */
-  uint64_t ip;     /**< Where decoding was, or 0 if that is not known. */
+  uint64_t ip;     /**< Where decoding stopped, or resumed after a gap; or 0. */
   uint32_t space;
   int32_t error; /**< A negated pt_error_code, or 0 for a gap. */
 };

@@ -100,5 +100,7 @@ int iptng_counter_bitmap(iptng_counter* counter, uint8_t* bitmap, size_t size,
       (ranges == nullptr && range_count != 0)) {
     return -pte_invalid;
   }
-  return iptng::or_nomem([&] { counter->core.report().mark({bitmap, size}, {ranges, range_count}); });
+  return iptng::or_nomem([&] {
+    counter->core.report().mark({bitmap, size}, {ranges, range_count});
+  });
 }

@@ -1,7 +1,7 @@
 // Rows that have a count, and add up if they are otherwise equal.
 //
 // Results have to be sorted anyway, and that brings equal rows together. So a new row is only
-// appended, unless a small cache knows its twin. That costs a third of a full hash table.
+// appended, unless a small cache knows its twin.
 #pragma once
 
 #include <iptng/bulk.h>
@@ -35,8 +35,14 @@ class CountTable {
       rows_[recent].count += row.count;
       return;
     }
-    if (rows_.size() == limit_) sort();
-    recent = static_cast<uint32_t>(rows_.size());
+    append(row);
+    recent = static_cast<uint32_t>(rows_.size() - 1);
+  }
+
+  // Quicker, for a row that has few twins.
+  void append(const Row& row) {
+    if (rows_.size() == limit_) [[unlikely]]
+      sort();
     rows_.push_back(row);
   }
 
@@ -46,7 +52,7 @@ class CountTable {
   }
 
   // Leaves one row of each identity, and none whose count is 0.
-  void sort() {
+  [[gnu::noinline]] void sort() {
     sort_by([](const Row& row) { return std::get<1>(identity(row)); });
     sort_by([](const Row& row) { return row.space; });
     merge_twins();
@@ -57,7 +63,7 @@ class CountTable {
   [[nodiscard]] std::span<const Row> rows() const { return rows_; }
 
  private:
-  static constexpr size_t min_limit = 1 << 16;
+  static constexpr size_t min_limit = 1 << 17;
 
   // A radix sort, on only those digits of the key that vary.
   template <class Key>
@@ -79,12 +85,15 @@ class CountTable {
 
   // The rows are in order of space and first address.
   void merge_twins() {
-    const auto start = [](const Row& row) { return std::pair(row.space, std::get<1>(identity(row))); };
+    const auto start = [](const Row& row) {
+      return std::pair(row.space, std::get<1>(identity(row)));
+    };
     auto kept = rows_.begin();
     for (auto next = rows_.begin(); next != rows_.end();) {
       const auto last = std::find_if(next + 1, rows_.end(),
                                      [&](const Row& row) { return start(row) != start(*next); });
-      if (last - next > 1) std::ranges::sort(next, last, {}, [](const Row& row) { return identity(row); });
+      if (last - next > 1)
+        std::ranges::sort(next, last, {}, [](const Row& row) { return identity(row); });
       while (next != last) {
         Row sum = *next;
         while (++next != last && identity(*next) == identity(sum)) sum.count += next->count;

@@ -5,8 +5,8 @@
 
 namespace iptng::bulk {
 
-Counter::Counter(const iptng_counter_params& params, Image& image, bool fast_path)
-    : params_(params), fast_path_(fast_path), image_(image, params_) {
+Counter::Counter(const iptng_counter_params& params, Image& image)
+    : params_(params), image_(image, params_) {
   params_.threads = std::max(params.threads, 1U);
   if (params.memo_limit == 0) params_.memo_limit = default_memo_limit;
 }
@@ -64,7 +64,7 @@ void Counter::run(Job& job, Schedule& schedule) {
 void Counter::work(std::unique_ptr<Worker>& worker, Job& job, Schedule& schedule) {
   try {
     while (Schedule::Share* const share = schedule.take()) {
-      if (!worker) worker = std::make_unique<Worker>(image_, params_.memo_limit, fast_path_);
+      if (!worker) worker = std::make_unique<Worker>(image_, params_.memo_limit);
       Tally& counts = worker->count(job, *share);
       const std::lock_guard lock(mutex_);
       tally_.absorb(counts);

@@ -13,9 +13,8 @@ class Counter {
  public:
   static constexpr uint64_t default_memo_limit = 16 << 20;
 
-  // `image` is the core of `params.image`. `fast_path` is off only to test that the careful path
-  // gives the same results. Allocates nothing.
-  Counter(const iptng_counter_params& params, Image& image, bool fast_path = true);
+  // `image` is the core of `params.image`. Allocates nothing.
+  Counter(const iptng_counter_params& params, Image& image);
 
   // Returns 0 or an error. Throws only what a callback does.
   [[nodiscard]] int add(const pt_config& config, const iptng_trace_params& params);
@@ -28,7 +27,6 @@ class Counter {
   void work(std::unique_ptr<Worker>& worker, Job& job, Schedule& schedule);
 
   iptng_counter_params params_;
-  bool fast_path_;
   SharedImage image_;
   std::vector<std::unique_ptr<Worker>> workers_;
   uint64_t traces_ = 0;

@@ -14,6 +14,7 @@ void Graph::clear() {
   junctions_.assign(nodes_.size(), {});
   slots_.assign(1024, 0);
   counted_.assign(slots_.size(), 0);
+  targets_.fill({});
   blocks_.clear();
   contexts_.clear();
   context_ids_.clear();
@@ -129,6 +130,11 @@ size_t Graph::blocks_before_disable(NodeId id, std::optional<uint64_t> target) {
   return is_open ? 0 : count;
 }
 
+void Graph::count_jumps(std::span<const JumpTable::Batch::value_type> batch) {
+  if (jumps_.size() >= max_nodes) flush_jumps();
+  jumps_.add(batch);
+}
+
 void Graph::count_jump(NodeId from, NodeId to, uint64_t times) {
   if (jumps_.size() >= max_nodes) flush_jumps();
   jumps_.add(from, to, times);
@@ -138,14 +144,17 @@ void Graph::count_jump(NodeId from, NodeId to, uint64_t times) {
 void Graph::add_blocks(NodeId id, size_t block_count, uint64_t times) {
   const Context& context = contexts_[nodes_[id].context];
   const std::span<const Block> chain = blocks(id);
+  const uint32_t space = tally_.space(context.asid);
   for (size_t i = 0; i < block_count; ++i) {
-    tally_.add_block(context, chain[i], times);
-    if (i != 0) tally_.add_edge(context.asid, chain[i - 1], chain[i].first, times);
+    tally_.append(chain[i].row(space, context.mode, times));
+    if (i != 0) tally_.append(chain[i - 1].edge_row(space, chain[i].first, times));
   }
 }
 
 void Graph::add_edge(NodeId id, uint64_t to, uint64_t times) {
-  if (times != 0) tally_.add_edge(contexts_[nodes_[id].context].asid, blocks(id).back(), to, times);
+  if (times == 0) return;
+  const uint32_t space = tally_.space(contexts_[nodes_[id].context].asid);
+  tally_.append(blocks(id).back().edge_row(space, to, times));
 }
 
 void Graph::flush_jumps() {

@@ -76,13 +76,16 @@ class Graph {
   uint32_t context_id(const Context& context);
 
   // 0 if there is none yet.
-  [[nodiscard]] NodeId find(uint32_t context, uint64_t ip) const {
-    return slots_[slot_for(context, ip)];
+  NodeId find_target(uint32_t context, uint64_t ip) {
+    Target& target = targets_[(ip * 0x9e3779b97f4a7c15 >> 32) % targets_.size()];
+    if (target.ip != ip || target.context != context || target.id == 0) [[unlikely]]
+      target = {ip, context, slots_[slot_for(context, ip)]};
+    return target.id;
   }
 
   // A node that may not be built yet.
   NodeId node_at(uint32_t context, uint64_t ip) {
-    const NodeId id = find(context, ip);
+    const NodeId id = slots_[slot_for(context, ip)];
     return id != 0 ? id : add_node(context, ip);
   }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
@@ -108,7 +111,7 @@ class Graph {
 
   // Each counts executions of a built node, and the edge out of it if there is one.
   View& view() { return view_; }
-  JumpTable& jumps() { return jumps_; }
+  void count_jumps(std::span<const JumpTable::Batch::value_type> batch);
   void count_jump(NodeId from, NodeId to, uint64_t times);
   void count_disable(NodeId id, size_t block_count, uint64_t times) {
     count_jump(id, static_cast<NodeId>(disabled + block_count), times);
@@ -119,6 +122,13 @@ class Graph {
 
  private:
   static constexpr NodeId disabled = 1U << 31;  // In the jump table, plus a number of blocks.
+
+  // The index takes two misses in the processor's cache. A few of these in front of it take none.
+  struct Target {
+    uint64_t ip = 0;
+    uint32_t context = 0;
+    NodeId id = 0;
+  };
 
   [[nodiscard]] size_t slot_for(uint32_t context, uint64_t ip) const {
     const size_t mask = slots_.size() - 1;
@@ -148,6 +158,7 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<Junction> junctions_;
   std::vector<NodeId> slots_;
+  std::array<Target, 2048> targets_;
   std::vector<Block> blocks_;
   std::vector<Context> contexts_;
   std::map<Context, uint32_t> context_ids_;

@@ -68,7 +68,7 @@ unsigned trailing_zeros(uint64_t word) {
 // One step for each outcome. From node to node it is one load, and calls cost no branch.
 void Lap::follow_nodes() {
   Graph::View graph = graph_.view();
-  JumpTable& jumps = graph_.jumps();
+  auto* jumps_end = jumps_.data();
   NodeStack stack = stack_;
   Outcomes outcomes = bookmark_.outcomes;
   Position at = bookmark_.position;
@@ -85,15 +85,12 @@ void Lap::follow_nodes() {
       graph.count(node, taken, 1);
     } else {
       if (next == 0 || !taken) return false;
-      NodeStack popped = stack;
-      popped.push(junction.calls);
-      const std::span<const NodeId> entries = popped.entries();
+      stack.push(junction.calls);
+      const std::span<const NodeId> entries = stack.entries();
       if (entries.empty()) return false;
-      JumpTable::Jump& jump = jumps.slot_for(node, next = entries.back());
-      if (jump.from == 0) return false;
-      ++jump.count;
-      popped.pop();
-      stack = popped;
+      next = entries.back();
+      stack.pop();
+      *jumps_end++ = {node, next};
     }
     outcomes.take();
     last = std::exchange(node, next);
@@ -103,10 +100,9 @@ void Lap::follow_nodes() {
   const auto take_tip = [&](const IpRow& row) {
     const uint64_t ip = row.address(at, last_ip);
     const Junction& junction = graph.junctions[node];
-    const NodeId next = graph_.find(context_id_, ip);
-    JumpTable::Jump& jump = jumps.slot_for(node, next);
-    if (jump.from == 0 || junction.next[0] != Junction::by_trace) return false;
-    ++jump.count;
+    const NodeId next = graph_.find_target(context_id_, ip);
+    if (next == 0 || junction.next[0] != Junction::by_trace) return false;
+    *jumps_end++ = {node, next};
     stack.push(junction.calls);
     last = std::exchange(node, next);
     last_ip = ip;
@@ -115,10 +111,16 @@ void Lap::follow_nodes() {
   };
 
   const Position end = roomy_end(job_.config);
+  const auto* const jumps_limit = jumps_.data() + jumps_.size() - 64;  // Room for any TNT.
   for (;;) {
     while (!outcomes.empty() && take_outcome()) {
     }
-    if (!outcomes.empty() || at >= end || stack.is_cramped(room_)) break;
+    if (!outcomes.empty() || at >= end || stack.is_cramped(room_) || jumps_end >= jumps_limit)
+      break;
+    if (const uint64_t bytes = load_word(at); is_cyc(*at) && is_plain_cyc(bytes)) {
+      at += 1 + (bytes >> 2 & 1);  // It comes before nearly every packet, or before none.
+      if (at >= end) break;
+    }
     if (is_short_tnt(*at)) {
       outcomes = Outcomes::of_short_tnt(*at++);
     } else if (const IpRow& row = ip_rows[*at]; row.end == Symbol::End::tip) {
@@ -129,6 +131,7 @@ void Lap::follow_nodes() {
   }
 
   graph_.view() = graph;
+  graph_.count_jumps({jumps_.data(), jumps_end});
   stack_ = stack;
   bookmark_.outcomes = outcomes;
   bookmark_.position = at;
@@ -181,7 +184,7 @@ std::optional<Symbol> Lap::follow_memo() {
     if (enable >= end || ip_rows[*enable].enable_size == 0) break;
     if (row.end == Symbol::End::silent_disable && !takes_silent_disables_) break;
     const uint64_t resumed_ip = ip_rows[*enable].address(enable, ip);
-    const NodeId resumed = graph_.find(context_id_, resumed_ip);
+    const NodeId resumed = graph_.find_target(context_id_, resumed_ip);
     if (resumed == 0) break;
     memo.take(last = id);
     node = resumed;

@@ -55,7 +55,9 @@ bool Interlude::take_mode(const pt_packet_mode& mode) {
 void Interlude::skip_repeats(std::span<const uint8_t> header) {
   for (Position& at = bookmark_.position;; at += header.size()) {
     at = skip_pads(at, job_.config.end);
-    if (bounds_.seam - at < std::ssize(header) || std::memcmp(at, header.data(), header.size()) != 0) return;
+    if (bounds_.seam - at < std::ssize(header) ||
+        std::memcmp(at, header.data(), header.size()) != 0)
+      return;
   }
 }
 

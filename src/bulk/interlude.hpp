@@ -47,7 +47,8 @@ class Interlude {
   at = skip_pads(at, config.end);
   if (at >= roomy_end(config)) return false;
   const FirstByte& row = first_bytes[*at];
-  if (row.size == 0) return config.decode.callback == nullptr && parse_packet(config, at, packet) > 0;
+  if (row.size == 0)
+    return config.decode.callback == nullptr && parse_packet(config, at, packet) > 0;
   row.parse(at, packet);
   at += row.size;
   return true;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -18,16 +20,14 @@ class JumpTable {
     uint64_t count = 0;
   };
 
-  // The slot of a pair, or else the empty one where it belongs.
-  Jump& slot_for(NodeId from, NodeId to) {
-    for (size_t slot = (uint64_t{from} << 32 | to) * 0x9e3779b97f4a7c15 >> 40;; ++slot) {
-      Jump& jump = slots_[slot & mask_];
-      if ((jump.from == from && jump.to == to) || jump.from == 0) [[likely]]
-        return jump;
-    }
-  }
+  // The hot loop only lists its jumps, so that their misses in the cache overlap here.
+  using Batch = std::array<std::array<NodeId, 2>, 512>;
 
-  // Throws std::bad_alloc.
+  // Both throw std::bad_alloc.
+  void add(std::span<const Batch::value_type> batch) {
+    for (const auto& [from, to] : batch) __builtin_prefetch(&slots_[home_of(from, to) & mask_]);
+    for (const auto& [from, to] : batch) add(from, to, 1);
+  }
   void add(NodeId from, NodeId to, uint64_t count) {
     if (2 * used_.size() >= mask_) grow();
     Jump& jump = slot_for(from, to);
@@ -45,7 +45,20 @@ class JumpTable {
   }
 
  private:
-  void grow() {
+  static size_t home_of(NodeId from, NodeId to) {
+    return (uint64_t{from} << 32 | to) * 0x9e3779b97f4a7c15 >> 40;
+  }
+
+  // The slot of a pair, or else the empty one where it belongs.
+  Jump& slot_for(NodeId from, NodeId to) {
+    for (size_t slot = home_of(from, to);; ++slot) {
+      Jump& jump = slots_[slot & mask_];
+      if ((jump.from == from && jump.to == to) || jump.from == 0) [[likely]]
+        return jump;
+    }
+  }
+
+  [[gnu::noinline]] void grow() {
     const std::vector<Jump> old = std::exchange(slots_, std::vector<Jump>(2 * slots_.size()));
     mask_ = slots_.size() - 1;
     for (Jump*& jump : used_) jump = &(slot_for(jump->from, jump->to) = *jump);

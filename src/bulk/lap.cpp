@@ -42,8 +42,14 @@ bool Lap::step() {
     follow_nodes();
     stack_.make_room(room_);
   } else if (bookmark_.outcomes.empty()) {
+    const Position start = bookmark_.position;
     const std::optional<Symbol> unknown = follow_memo();
-    if (unknown && memo_->learn(*unknown)) return true;
+    memo_->credit(static_cast<size_t>(bookmark_.position - start));
+    if (!memo_->pays()) {
+      memo_ = nullptr;
+    } else if (unknown && memo_->learn(*unknown)) {
+      return true;
+    }
   }
   return bookmark_.outcomes.empty() ? take_packet() : take_outcome();
 }

@@ -58,6 +58,7 @@ class Lap {
   NodeId last_ = 0;  // The node that has led to node_; 0 at the start and after an enable.
   bool has_enabled_ = false;
 
+  JumpTable::Batch jumps_;
   NodeStack::Room room_;
   NodeStack stack_{room_};
   std::array<uint64_t, NodeStack::capacity> returns_;

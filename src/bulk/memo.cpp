@@ -11,7 +11,7 @@ constexpr size_t fewest_transitions = 256;
 constexpr size_t most_transitions = 1 << 18;
 constexpr size_t slots_per_transition = 4;
 constexpr size_t ways_per_transition = 16;  // On average.
-constexpr size_t longest_route = 7 * 6;
+constexpr size_t longest_route = 42;
 
 // 128 bytes in all the tables, and as much again while they grow.
 constexpr size_t bytes_per_transition = 256;
@@ -25,8 +25,8 @@ Symbol symbol_of(const Transition& transition) {
 
 Memo::Memo(Graph& graph, uint64_t limit)
     : graph_(graph),
-      max_transitions_(std::bit_floor(
-          std::clamp<uint64_t>(limit / bytes_per_transition, fewest_transitions, most_transitions))) {
+      max_transitions_(std::bit_floor(std::clamp<uint64_t>(limit / bytes_per_transition,
+                                                           fewest_transitions, most_transitions))) {
   clear();
 }
 
@@ -102,6 +102,7 @@ bool Memo::learn(const Symbol& symbol) {
   view_.slot_for(symbol) = static_cast<uint32_t>(transitions_.size());
   transitions_.push_back({symbol.tnts, symbol.address, Transition::key_of(symbol), next});
   routes_.push_back(route);
+  balance_ -= cost_of_learning;
   return true;
 }
 

@@ -51,8 +51,7 @@ class Memo {
     // It holds the number of the symbol's transition, or else 0.
     [[nodiscard]] uint32_t& slot_for(const Symbol& symbol) const {
       // The node comes in last, since it is what the last lookup has to give.
-      const uint64_t mixed =
-          symbol.tnts * 0x9e3779b97f4a7c15 + symbol.address * 0xc2b2ae3d27d4eb4f;
+      const uint64_t mixed = symbol.tnts * 0x9e3779b97f4a7c15 + symbol.address * 0xc2b2ae3d27d4eb4f;
       const uint32_t key = Transition::key_of(symbol);
       for (size_t slot = (mixed >> 44) + 5 * symbol.node;; ++slot) {
         uint32_t& id = slots[slot & mask];
@@ -81,6 +80,13 @@ class Memo {
   // Adds a transition. False if the symbol does not fit the code, or needs care.
   bool learn(const Symbol& symbol);
 
+  // Learning a symbol costs several times what following its nodes does. In a trace that seldom
+  // repeats itself, the memo is therefore given up: when it has learnt more than a first 16,384
+  // symbols, and one for each 32 bytes that it has served.
+  void begin_trace() { balance_ = 16384 * cost_of_learning; }
+  void credit(size_t bytes) { balance_ += static_cast<int64_t>(bytes); }
+  [[nodiscard]] bool pays() const { return balance_ > 0; }
+
   // The last node that a transition executes.
   [[nodiscard]] NodeId last_node(uint32_t id) const { return routes_[id].last; }
 
@@ -91,6 +97,8 @@ class Memo {
   void clear();
 
  private:
+  static constexpr int64_t cost_of_learning = 32;
+
   // What a transition executes: some of ways_, and then perhaps the node of its last packet.
   struct Route {
     uint32_t first_way = 0;
@@ -104,6 +112,7 @@ class Memo {
 
   Graph& graph_;
   size_t max_transitions_;
+  int64_t balance_ = 0;
   std::vector<Transition> transitions_;
   std::vector<Route> routes_;  // Of the same numbers.
   std::vector<Way> ways_;

@@ -54,7 +54,7 @@ void Path::arrive(uint64_t ip, const Asid& asid) {
 
 void Path::end_block() {
   if (is_between_blocks()) return;
-  tally_.add_block(context_, block_, 1);
+  tally_.add_block(context_, block_);
   block_.ninsn = 0;
   settled_ = true;
 }

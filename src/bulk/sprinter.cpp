@@ -19,7 +19,7 @@ std::optional<int> Sprinter::run(InsnDecoder& decoder, Path& path, const Job& jo
   const NodeId start = graph_.node_at(context, flow.position());
   if (graph_.built(start).is_open()) return std::nullopt;
 
-  Lap lap(graph_, keeps_returns_ ? nullptr : &memo_, job, bounds, flow, start);
+  Lap lap(graph_, memo_.pays() && !keeps_returns_ ? &memo_ : nullptr, job, bounds, flow, start);
   const std::optional<Handover> handover = lap.run();
   if (!handover) return std::nullopt;
 

@@ -16,6 +16,7 @@ class Sprinter {
   // Call before each trace. It is taken to have no compressed returns, until keep_returns().
   void begin() {
     graph_.retry();
+    memo_.begin_trace();
     keeps_returns_ = false;
   }
 

@@ -1,43 +1,11 @@
 #include "bulk/tally.hpp"
 
 namespace iptng::bulk {
-namespace {
-
-iptng_edge_kind kind_of(const Block& block, uint64_t to) {
-  const bool direct = block.exit.successor == x86::Successor::direct;
-  switch (block.exit.iclass) {
-    case ptic_cond_jump:
-      return to == block.successor(false) ? iptng_edge_not_taken : iptng_edge_taken;
-    case ptic_jump: return direct ? iptng_edge_jump : iptng_edge_indirect_jump;
-    case ptic_call: return direct ? iptng_edge_call : iptng_edge_indirect_call;
-    case ptic_return: return iptng_edge_return;
-    default: return iptng_edge_far;
-  }
-}
-
-}  // namespace
 
 uint32_t Tally::find_or_add(const Asid& asid) {
   if (const auto known = indices_.find(asid); known != indices_.end()) return known->second;
   spaces_.push_back({asid});
   return indices_[asid] = static_cast<uint32_t>(spaces_.size() - 1);
-}
-
-void Tally::add_block(const Context& context, const Block& block, uint64_t count) {
-  blocks_.add({.first = block.first,
-               .last = block.last,
-               .count = count,
-               .ninsn = block.ninsn,
-               .space = space(context.asid),
-               .mode = context.mode});
-}
-
-void Tally::add_edge(const Asid& asid, const Block& block, uint64_t to, uint64_t count) {
-  edges_.add({.from = block.last,
-              .to = to,
-              .count = count,
-              .space = space(asid),
-              .kind = kind_of(block, to)});
 }
 
 void Tally::add_problem(const Asid& asid, iptng_problem problem) {
@@ -56,7 +24,7 @@ void Tally::absorb(Tally& other) {
   const auto add_all = [&](auto& table, auto theirs) {
     for (auto row : theirs) {
       row.space = space(other.spaces_[row.space].asid);
-      table.add(row);
+      table.append(row);
     }
   };
   add_all(blocks_, other.blocks());

@@ -27,6 +27,26 @@ struct Block {
   [[nodiscard]] uint64_t successor(bool taken) const {
     return taken ? exit.target(last) : exit.following(last);
   }
+
+  [[nodiscard]] iptng_block_count row(uint32_t space, pt_exec_mode mode, uint64_t count) const {
+    return {first, last, count, ninsn, space, mode};
+  }
+
+  // For the edge from its last instruction.
+  [[nodiscard]] iptng_edge_count edge_row(uint32_t space, uint64_t to, uint64_t count) const {
+    return {last, to, count, space, kind_of_edge(to)};
+  }
+
+  [[nodiscard]] iptng_edge_kind kind_of_edge(uint64_t to) const {
+    const bool direct = exit.successor == x86::Successor::direct;
+    switch (exit.iclass) {
+      case ptic_cond_jump: return to == successor(false) ? iptng_edge_not_taken : iptng_edge_taken;
+      case ptic_jump: return direct ? iptng_edge_jump : iptng_edge_indirect_jump;
+      case ptic_call: return direct ? iptng_edge_call : iptng_edge_indirect_call;
+      case ptic_return: return iptng_edge_return;
+      default: return iptng_edge_far;
+    }
+  }
 };
 
 // Every method that adds throws std::bad_alloc.
@@ -46,10 +66,16 @@ class Tally {
     return recent_;
   }
 
-  void add_block(const Context& context, const Block& block, uint64_t count);
+  void add_block(const Context& context, const Block& block) {
+    blocks_.add(block.row(space(context.asid), context.mode, 1));
+  }
+  void add_edge(const Asid& asid, const Block& from, uint64_t to, uint64_t count) {
+    edges_.add(from.edge_row(space(asid), to, count));
+  }
 
-  // From the last instruction of `block`.
-  void add_edge(const Asid& asid, const Block& block, uint64_t to, uint64_t count);
+  // For sums that are nearly all different.
+  void append(const iptng_block_count& row) { blocks_.append(row); }
+  void append(const iptng_edge_count& row) { edges_.append(row); }
 
   // Call in the order of the trace. `problem.space` is filled in.
   void add_problem(const Asid& asid, iptng_problem problem);

@@ -4,7 +4,7 @@
 
 namespace iptng::bulk {
 
-Tracker::Tracker(Job& job, SharedImage::View& image, Tally& tally, Sprinter* sprinter)
+Tracker::Tracker(Job& job, SharedImage::View& image, Tally& tally, Sprinter& sprinter)
     : job_(job),
       image_(image),
       tally_(tally),
@@ -99,14 +99,14 @@ void Tracker::check_first_header(const pt_event& last) {
 }
 
 bool Tracker::sprint(Position seam) {
-  if (sprinter_ == nullptr || !path_.is_between_blocks() || !decoder_.can_pause()) return false;
+  if (!path_.is_between_blocks() || !decoder_.can_pause()) return false;
   Bounds bounds{.seam = seam, .period = {}};
   if (!job_.switches.empty()) {
     const Switches::Turn turn = job_.switches.at(flow().events().time().tsc);
     if (turn.asid != flow().asid()) return false;
     bounds.period = turn.period;
   }
-  const std::optional<int> status = sprinter_->run(decoder_, path_, job_, bounds);
+  const std::optional<int> status = sprinter_.run(decoder_, path_, job_, bounds);
   status_ = status.value_or(status_);
   return status.has_value();
 }
@@ -114,6 +114,7 @@ bool Tracker::sprint(Position seam) {
 void Tracker::take_instruction() {
   pt_insn insn;
   const int status = decoder_.next(insn);
+  if (status == -pte_nomem) throw std::bad_alloc();
   if (insn.iclass != ptic_unknown) {
     path_.execute(insn, flow().asid());
     const bool is_far = x86::Instruction{.iclass = insn.iclass}.is_far_transfer();
@@ -129,7 +130,7 @@ void Tracker::follow_switches(uint64_t tsc) { decoder_.set_asid(job_.switches.at
 
 void Tracker::fail() {
   // The trace compresses returns after all, and the sprinter may have dropped the one for this.
-  if (status_ == -pte_retstack_empty && sprinter_ != nullptr && sprinter_->keep_returns()) {
+  if (status_ == -pte_retstack_empty && sprinter_.keep_returns()) {
     certain_ = false;
   }
   // A TMA out of place has its TSC before the header.

@@ -15,8 +15,7 @@ namespace iptng::bulk {
 // Methods throw as SharedImage's do.
 class Tracker {
  public:
-  // It goes without a `sprinter` only to test that the results are the same.
-  Tracker(Job& job, SharedImage::View& image, Tally& tally, Sprinter* sprinter);
+  Tracker(Job& job, SharedImage::View& image, Tally& tally, Sprinter& sprinter);
 
   // It is `certain` if a decoder that came all the way would start afresh at `psb`, which may be
   // null for the end of the trace.
@@ -54,7 +53,7 @@ class Tracker {
   Job& job_;
   SharedImage::View& image_;
   Tally& tally_;
-  Sprinter* sprinter_;
+  Sprinter& sprinter_;
   InsnDecoder decoder_;
   Path path_;
   Phase phase_ = Phase::ended;

@@ -7,7 +7,7 @@ namespace iptng::bulk {
 Tally& Worker::count(Job& job, Schedule::Share& share) {
   image_.refresh();
   sprinter_.begin();
-  Tracker tracker(job, image_, tally_, fast_path_ ? &sprinter_ : nullptr);
+  Tracker tracker(job, image_, tally_, sprinter_);
   const uint64_t begin = share.begin();
   for (uint64_t distance = 0;; distance = 4 * distance + 64) {
     bool sure = warm_up(tracker, job, begin, distance);

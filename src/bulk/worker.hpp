@@ -21,8 +21,8 @@ namespace iptng::bulk {
 // It keeps its caches from job to job. After an exception it is fit only to be destroyed.
 class Worker {
  public:
-  Worker(SharedImage& image, size_t memo_limit, bool fast_path)
-      : image_(image), sprinter_(image_.image(), tally_, memo_limit), fast_path_(fast_path) {}
+  Worker(SharedImage& image, uint64_t memo_limit)
+      : image_(image), sprinter_(image_.image(), tally_, memo_limit) {}
 
   // Counts a share of the schedule. Returns its counts, which the caller must take away.
   Tally& count(Job& job, Schedule::Share& share);
@@ -31,12 +31,11 @@ class Worker {
   void reuse(Tally& tally) { std::swap(tally_, tally); }
 
  private:
-  bool warm_up(Tracker& tracker, const Job& job, uint64_t begin, uint64_t distance);
+  static bool warm_up(Tracker& tracker, const Job& job, uint64_t begin, uint64_t distance);
 
   SharedImage::View image_;
   Tally tally_;
   Sprinter sprinter_;
-  bool fast_path_;
 };
 
 }  // namespace iptng::bulk

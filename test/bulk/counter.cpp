@@ -57,7 +57,8 @@ constexpr std::string_view loop = "90 75fd 0f05";  // 1000 nop; 1001 jne 1000; 1
 // 600 rounds behind each header.
 Trace long_loop(int headers) {
   Trace trace;
-  for (int i = 0; i < 100 * headers; ++i) (i % 100 == 0 ? trace.header(0x1000) : trace).tnt("tttttt");
+  for (int i = 0; i < 100 * headers; ++i)
+    (i % 100 == 0 ? trace.header(0x1000) : trace).tnt("tttttt");
   return padded(trace.tnt("n").pgd());
 }
 
@@ -87,7 +88,8 @@ TEST_CASE("an edge needs its target to be the next instruction executed") {
     CHECK(edges(code, trace.fup(0x1000).pgd().pge(0x1000).tnt("n").pgd()) == "1001>1000 1001>1003");
   }
   SECTION("but not if another process goes on") {
-    CHECK(edges(code, trace.fup(0x1000).pgd().pip(0x5000).pge(0x1000).tnt("n").pgd()) == "1001>1003");
+    CHECK(edges(code, trace.fup(0x1000).pgd().pip(0x5000).pge(0x1000).tnt("n").pgd()) ==
+          "1001>1003");
   }
   SECTION("a traced handler is no target") {
     CHECK(edges(code, trace.fup(0x1000).tip(0x1003).pgd()).empty());
@@ -137,7 +139,8 @@ TEST_CASE("errors and gaps are counted and located") {
   trace.header(0x1003).tip(0x9000).tnt("t").pad().tnt("t").header(0x1000).tnt("t");
   trace.ovf().fup(0x1003).pgd();
   Counter counter(code.image());
-  const auto problems = counter.add(trace.config()).add(trace.config()).list(iptng_counter_problems);
+  const auto problems =
+      counter.add(trace.config()).add(trace.config()).list(iptng_counter_problems);
   REQUIRE(problems.size() == 4);
   CHECK(std::tuple(problems[0].offset, problems[0].ip, problems[0].error) ==
         std::tuple(40, 0x9000, -pte_nomap));
@@ -150,7 +153,8 @@ TEST_CASE("the list of problems is bounded, and their total is not") {
   const Code code(loop);
   Bytes bytes = Trace().header({}).bytes();
   const Bytes gap = Trace().ovf().pge(0x1003).pgd().bytes();
-  for (int i = 0; i < IPTNG_MAX_PROBLEMS + 5; ++i) bytes.insert(bytes.end(), gap.begin(), gap.end());
+  for (int i = 0; i < IPTNG_MAX_PROBLEMS + 5; ++i)
+    bytes.insert(bytes.end(), gap.begin(), gap.end());
   Counter counter(code.image());
   CHECK(counter.add(config_for(bytes)).totals().gaps == IPTNG_MAX_PROBLEMS + 5);
   CHECK(counter.list(iptng_counter_problems).size() == IPTNG_MAX_PROBLEMS);
@@ -162,7 +166,8 @@ TEST_CASE("switches choose the address space by time") {
   code.add("90 7400 0f05", 0x1000, 1);
   Trace trace;
   trace.psb().tsc(10).mode().psbend();
-  for (uint64_t tsc = 10; tsc < 60; tsc += 10) trace.tsc(tsc).pip(0x7000).pge(0x1000).tnt("n").pgd();
+  for (uint64_t tsc = 10; tsc < 60; tsc += 10)
+    trace.tsc(tsc).pip(0x7000).pge(0x1000).tnt("n").pgd();
   const std::array<iptng_switch, 2> switches = {{{15, 2}, {35, 1}}};
   Counter counter(code.image());
   CHECK(edges(counter.add(padded(trace).config(), switches)) == "1001>1003*2 1000>1002*3");
@@ -252,7 +257,8 @@ TEST_CASE("the bitmap has a byte for each edge in the ranges, which stops at 255
   counter.add(long_loop(1).config());
   const auto sum = [&](std::vector<iptng_range> ranges) {
     Bytes map(1 << 16);
-    CHECK(iptng_counter_bitmap(counter.get(), map.data(), map.size(), ranges.data(), ranges.size()) == 0);
+    CHECK(iptng_counter_bitmap(counter.get(), map.data(), map.size(), ranges.data(),
+                               ranges.size()) == 0);
     return std::accumulate(map.begin(), map.end(), 0);
   };
   CHECK(sum({}) == 256);

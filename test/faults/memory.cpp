@@ -1,5 +1,6 @@
 // Every allocation of the decoders and images fails in turn.
 #include <fmt/format.h>
+#include <iptng/bulk.h>
 #include <iptng/image.h>
 #include <iptng/stream.h>
 
@@ -192,6 +193,46 @@ TEST_CASE("the decoders that need no code allocate only themselves") {
     return fmt::format("{} items", count);
   });
   CHECK(faults == 2 * 4);
+}
+
+TEST_CASE("a counter is exact after any allocation has failed, once it is reset") {
+  Subject subject;
+  const auto source = GENERATE(Subject::Source::cache, Subject::Source::stable);
+  const uint32_t threads = GENERATE(1U, 2U);
+  const pt_config config = subject.trace().config();
+  const size_t faults = Shortage::inject("500 instructions", [&](Shortage& shortage) {
+    iptng_counter_params params{};
+    params.size = sizeof params;
+    params.image = pt_image_alloc(nullptr);
+    params.threads = threads;
+    std::string text = subject.fill(shortage, params.image, source);
+    iptng_counter* const counter = shortage.retry([&] { return iptng_counter_alloc(&params); });
+    const int added = shortage.retry([&] {
+      iptng_counter_reset(counter);
+      return iptng_counter_add(counter, &config, nullptr);
+    });
+    const auto count_of = [&]<class Item>(int (*list)(iptng_counter*, const Item**, size_t*)) {
+      const Item* items = nullptr;
+      size_t count = 0;
+      const int status = shortage.retry([&] { return list(counter, &items, &count); });
+      return fmt::format("{}:{}", status, count);
+    };
+    iptng_totals totals{};
+    std::array<uint8_t, 64> bitmap{};
+    shortage.retry(
+        [&] { return iptng_counter_bitmap(counter, bitmap.data(), bitmap.size(), nullptr, 0); });
+    shortage.retry([&] { return iptng_counter_totals(counter, &totals, sizeof totals); });
+    text += fmt::format(" {}, {} instructions, {} errors, {}", added, totals.instructions,
+                        totals.errors, fmt::join(bitmap, " "));
+    append(text, count_of(iptng_counter_edges));
+    append(text, count_of(iptng_counter_blocks));
+    append(text, count_of(iptng_counter_spaces));
+    append(text, count_of(iptng_counter_problems));
+    shortage.once([&] { iptng_counter_free(counter); });
+    pt_image_free(params.image);
+    return text;
+  });
+  CHECK(faults > 10);
 }
 
 }  // namespace iptng::test
