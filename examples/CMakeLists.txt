@@ -13,3 +13,6 @@ if(IPTNG_BUILD_SIDEBAND)
     OUTPUT_NAME perf-branches
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endif()
+
+# scripts/demo compiles it by itself. This target keeps it under the warnings and the lint.
+add_library(example-word-count OBJECT word-count.c)
