@@ -55,6 +55,7 @@ class Clock {
 
   // 0 if unknown.
   [[nodiscard]] uint64_t now() const { return now_; }
+  [[nodiscard]] uint64_t last_tsc() const { return last_tsc_; }
   [[nodiscard]] uint64_t cycles() const { return cycles_; }
   [[nodiscard]] uint8_t cbr() const { return cbr_; }
 

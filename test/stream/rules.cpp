@@ -368,6 +368,16 @@ TEST_CASE("time") {
   }
 }
 
+TEST_CASE("a PSB+ has the time of its TSC packet, though the clock is further") {
+  States states("90 90 7400");
+  std::vector<uint64_t> times;
+  states.on_state = [&](const iptng_state& state) {
+    if (state.error == 0) times.push_back(state.timestamp);
+  };
+  states.decode(start_at(0x100).tsc(0x210).psb().tsc(0x200).fup(0x1001).psbend().tnt("t"));
+  CHECK(times == std::vector<uint64_t>{0x100, 0x200, 0x210});
+}
+
 TEST_CASE("plain branches can be left out until a time") {
   States states(jz_to_itself);
   iptng_stream_skip_branches(states.stream(), 0x200);

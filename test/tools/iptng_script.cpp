@@ -1,4 +1,5 @@
-// iptng script and iptng info on raw traces. The expected lines are as perf 6.1 prints them.
+// iptng script and iptng info on hand-made traces. The expected lines are as perf 6.1 prints them.
+#include "support/perf_data.hpp"
 #include "tools/tool.hpp"
 
 namespace iptng::test {
@@ -178,6 +179,50 @@ TEST_CASE_METHOD(Script, "script says what is wrong with its options") {
   CHECK(objection("-i perf.data").find("excludes") != std::string::npos);
   CHECK(complaint(command + "-F time") == "cannot print the field time: t.pt has no timestamps.");
   CHECK(complaint("iptng script --symfs nowhere") == "--symfs nowhere: no such directory.");
+}
+
+TEST_CASE_METHOD(Script, "script prints PEBS records, and other events in between") {
+  PerfData data;
+  perf_event_attr& pebs = data.add_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES);
+  pebs.aux_output = pebs.exclude_kernel = pebs.exclude_hv = 1;
+  pebs.precise_ip = 2;
+  pebs.sample_period = 1000;
+  data.add_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, PERF_SAMPLE_CALLCHAIN).exclude_guest =
+      1;
+
+  Trace packets = Trace{}.psb().tsc(1000).mode().fup(0x100c).psbend();
+  packets.raw("02 63 04  04 0c10000000000000  14 d007000000000000  02 33");  // At 100c, time 2000.
+  data.comm({}, "main").mmap({}, 0x1000, "code.bin").trace(packets.tsc(4000).pgd());
+  data.sample({3000}, 3, Blob{}.words({3, PERF_CONTEXT_USER, 0x100d, 0x55}));
+  write("perf.data", data.file());
+  CHECK(output("iptng script --itrace=ob -F comm,time,event,ip,dso") ==
+        "\n"
+        "            main     0.000002:    branch-misses:upp:              100c (code.bin)\n"
+        "main     0.000003:            cpu-clock: \n"
+        "\t               d (code.bin)\n"
+        "\t              55 ([unknown])\n"
+        "\n"
+        "            main     0.000004:          branches:HG:              100d (code.bin)\n");
+}
+
+TEST_CASE_METHOD(Script, "the summary says what to do about the kernel, JIT code and lost trace") {
+  constexpr uint64_t kernel = 0xffff'ffff'8100'0000;
+  Trace packets = Trace{}.psb().tsc(1000).mode().psbend();
+  for (const uint64_t ip : {kernel, kernel + 0x10'0000, uint64_t{0x7000}}) packets.pge(ip).pgd();
+  PerfData data;
+  data.kernel_mmap(kernel, "[kernel.kallsyms]_text", kernel).mmap({}, 0x7000, "//anon");
+  write("perf.data", data.trace(packets).lose_trace({2000}, packets.bytes().size()).file());
+
+  const Outcome outcome =
+      run_line("iptng script --itrace=e-l -i -", {.input = read_file(path("perf.data"))});
+  CAPTURE(outcome.err);
+  CHECK(outcome.out.find("code 5") != std::string::npos);
+  CHECK(outcome.out.find("code 8") == std::string::npos);
+  for (const char* const advice :
+       {"2 errors in the kernel: the kernel's code was not saved",
+        "1 error in anonymous memory: code made at run time", "1 error: trace was lost"}) {
+    CHECK(outcome.err.find(advice) != std::string::npos);
+  }
 }
 
 TEST_CASE_METHOD(Script, "script reports a full disk") {

@@ -39,8 +39,11 @@ std::string printable(std::string_view text) {
 }
 
 void ErrorSummary::add(iptng_error error, uint64_t address, const Dso* dso, uint64_t count) {
+  const bool in_kernel = address >> 63 != 0;
+  // One copy of the kernel's memory would supply it and all its modules.
+  if (in_kernel && dso != nullptr && dso->status == Dso::Status::missing) dso = nullptr;
   const Cause cause =
-      depends_on_code(error) ? Cause{error, dso, address >> 63 != 0} : Cause{error, nullptr, false};
+      depends_on_code(error) ? Cause{error, dso, in_kernel} : Cause{error, nullptr, false};
   causes_.try_emplace(cause, Tally{.first_address = address}).first->second.count += count;
 }
 
@@ -56,7 +59,7 @@ std::string ErrorSummary::explain_missing_code(const Cause& cause, const Tally& 
     return fmt::format("no code, first at {:#x}; list it in a file for --sections",
                        tally.first_address);
   }
-  if (cause.in_kernel) {
+  if (cause.in_kernel && (dso == nullptr || dso->status != Dso::Status::changed)) {
     return "the kernel's code was not saved; record with `perf record --kcore`, or only user "
            "code with `-e intel_pt//u`";
   }

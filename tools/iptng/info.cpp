@@ -113,14 +113,18 @@ class Report {
   }
 
   void list_queues(iptng_perf* perf) {
-    const uint32_t count = iptng_perf_get_info(perf)->queue_count;
+    const iptng_perf_info& info = *iptng_perf_get_info(perf);
+    const uint32_t count = info.queue_count;
     constexpr std::string_view row = "{:>7} {:>5} {:>8} {:>8} {:>8} {:>15} {:>7}\n";
     output_.print("\nQueues: {}\n", count);
     output_.print(row, "queue", "cpu", "pid", "tid", "buffers", "bytes", "losses");
     for (uint32_t index = 0; index < count; ++index) {
       const iptng_perf_queue& queue = *iptng_perf_get_queue(perf, index);
-      output_.print(row, queue.idx, id_text(queue.cpu), id_text(queue.pid), id_text(queue.tid),
-                    queue.buffer_count, with_commas(queue.trace_size), queue.losses);
+      // The tid in a cpu's queue says nothing about what ran there.
+      const bool has_thread = (info.properties & iptng_perf_is_per_cpu) == 0;
+      output_.print(row, queue.idx, id_text(queue.cpu), id_text(has_thread ? queue.pid : -1),
+                    id_text(has_thread ? queue.tid : -1), queue.buffer_count,
+                    with_commas(queue.trace_size), queue.losses);
       if (queue.losses != 0) errors_.add(iptng_error_lost, 0, nullptr, queue.losses);
     }
     for (uint32_t index = 0; settings_.buffers && index < count; ++index) list_buffers(perf, index);

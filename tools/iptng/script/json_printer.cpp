@@ -2,7 +2,6 @@
 // not known is null.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <unordered_map>
 
 #include "iptng/json.hpp"
@@ -12,16 +11,13 @@
 namespace iptng::tools::script {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
-// The padding that aligns perf's columns has no place in JSON.
+// Without the padding that aligns perf's columns.
 std::string single_spaced(std::string_view text) {
-  std::string result(trimmed(text));
-  const auto both_spaces = [](char left, char right) { return left == ' ' && right == ' '; };
-  result.erase(std::unique(result.begin(), result.end(), both_spaces), result.end());
+  std::string result;
+  for (const char letter : text) {
+    if (letter != ' ' || (!result.empty() && result.back() != ' ')) result += letter;
+  }
+  if (result.ends_with(' ')) result.pop_back();
   return result;
 }
 
@@ -40,9 +36,9 @@ class JsonPrinter final : public Printer {
     if (has(field::cpu)) put_id("cpu", sample.cpu);
     if (has(field::time)) put_number("time", line.time);
     if (has(field::period)) put_number("period", line.period);
-    if (has(field::flags)) put("flags", quoted(single_spaced(flags_text(line.flags))));
+    if (has(field::flags)) put_flags(line.flags);
     if (has(field::synth) && !line.details.empty())
-      put("synth", json_string(trimmed(line.details)));
+      put("synth", json_string(single_spaced(line.details)));
     if (has(field::ip)) {
       put_address("ip", line.ip);
       put_names("", line.ip);
@@ -101,6 +97,12 @@ class JsonPrinter final : public Printer {
     put(key, {text.data(), tools::put(put_hex(tools::put(text.data(), "\"0x"), address), "\"")});
   }
 
+  void put_flags(uint32_t flags) {
+    std::string& text = flags_texts_[flags];
+    if (text.empty()) text = json_string(single_spaced(flags_text(flags)));
+    put("flags", text);
+  }
+
   void put_names(std::string_view prefix, uint64_t address) {
     if (has(field::sym)) {
       const Place place = samples_.place(address);
@@ -134,6 +136,7 @@ class JsonPrinter final : public Printer {
   Output& output_;
   Samples& samples_;
   Fields fields_ = 0;  // Of the line in hand.
+  std::unordered_map<uint32_t, std::string> flags_texts_;
   std::unordered_map<std::string, std::string, Hash, std::equal_to<>> quoted_;
 };
 
