@@ -46,6 +46,8 @@ class CountTable {
     rows_.push_back(row);
   }
 
+  void expect(size_t rows) { rows_.reserve(std::min(rows, limit_)); }
+
   void clear() {
     rows_.clear();
     limit_ = min_limit;

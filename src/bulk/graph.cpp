@@ -10,7 +10,8 @@ Graph::Graph(Image& image, Tally& tally)
 }
 
 void Graph::clear() {
-  nodes_.assign(Junction::by_trace + 1, {});
+  nodes_.assign(by_stack + 1, {});
+  exits_.assign(2 * nodes_.size(), 0);
   junctions_.assign(nodes_.size(), {});
   slots_.assign(1024, 0);
   counted_.assign(slots_.size(), 0);
@@ -18,7 +19,7 @@ void Graph::clear() {
   blocks_.clear();
   contexts_.clear();
   context_ids_.clear();
-  view_ = {junctions_.data(), counted_.data()};
+  view_ = {exits_.data(), junctions_.data(), counted_.data()};
   revision_ = code_.image().revision();
 }
 
@@ -35,22 +36,26 @@ NodeId Graph::add_node(uint32_t context, uint64_t ip) {
     slots_.assign(4 * slots_.size(), 0);
     counted_.resize(slots_.size());
     nodes_.reserve(slots_.size() / 2);
+    exits_.reserve(slots_.size());
     junctions_.reserve(slots_.size() / 2);
     blocks_.reserve(slots_.size());
     view_.counted_end = counted_.data() + counted;
-    for (NodeId id = Junction::by_trace + 1; id < nodes_.size(); ++id) {
+    for (NodeId id = by_stack + 1; id < nodes_.size(); ++id) {
       slots_[slot_for(nodes_[id].context, nodes_[id].ip)] = id;
     }
   }
   nodes_.push_back({.ip = ip, .context = context});
+  exits_.push_back(0);
+  exits_.push_back(0);
   junctions_.emplace_back();
+  view_.exits = exits_.data();
   view_.junctions = junctions_.data();
   return slots_[slot_for(context, ip)] = static_cast<NodeId>(nodes_.size() - 1);
 }
 
 NodeId Graph::link(NodeId id, bool taken) {
   const NodeId next = node_at(nodes_[id].context, blocks(id).back().successor(taken));
-  if (count_calls(id) <= junctions_[id].calls.size()) junctions_[id].next[taken] = next;
+  if (count_calls(id) <= NodeStack::Calls::max_size) exits_[2 * id + taken] = next;
   return next;
 }
 
@@ -99,17 +104,16 @@ void Graph::build(NodeId id) {
 }
 
 void Graph::build_junction(NodeId id) {
-  Junction junction;
-  if (count_calls(id) > junction.calls.size()) return;
-  size_t calls = 0;
+  if (count_calls(id) > NodeStack::Calls::max_size) return;
+  NodeStack::Calls calls;
   for (size_t i = 0; i < blocks(id).size(); ++i) {
     if (const Block block = blocks(id)[i]; block.exit.pushes_return_address()) {
-      junction.calls[calls++] = node_at(nodes_[id].context, block.successor(false));
+      calls.ids[calls.size++] = node_at(nodes_[id].context, block.successor(false));
     }
   }
-  if (nodes_[id].exit != Successor::conditional) junction.next[0] = Junction::by_trace;
-  if (nodes_[id].exit == Successor::near_return) junction.next[1] = Junction::by_trace;
-  junctions_[id] = junction;
+  if (nodes_[id].exit != Successor::conditional) exits_[size_t{2} * id] = by_tip;
+  if (nodes_[id].exit == Successor::near_return) exits_[2 * id + 1] = by_stack;
+  junctions_[id].calls = calls;
 }
 
 size_t Graph::count_calls(NodeId id) const {
@@ -166,9 +170,13 @@ void Graph::flush_jumps() {
 }
 
 void Graph::flush() {
+  // A way out of a node seldom comes with more than two blocks and edges.
+  tally_.expect(2 * (static_cast<size_t>(view_.counted_end - counted_.data()) + jumps_.size()));
   for (const Way way : std::span(counted_.data(), view_.counted_end)) {
     const NodeId id = way / 2;
-    const auto [not_taken, taken] = std::exchange(junctions_[id].counts, {});
+    std::array<uint64_t, 2>& counts = junctions_[id].counts;
+    const uint64_t not_taken = std::exchange(counts[0], Junction::never) + 1;
+    const uint64_t taken = std::exchange(counts[1], Junction::never) + 1;
     if (not_taken + taken == 0) continue;
     add_blocks(id, nodes_[id].block_count, not_taken + taken);
     add_edge(id, blocks(id).back().successor(false), not_taken);

@@ -9,7 +9,7 @@
 // or a cycle), the node is left *open*, and the instruction decoder has to take it.
 #pragma once
 
-#include "bulk/jump_table.hpp"
+#include "bulk/node_stack.hpp"
 #include "bulk/tally.hpp"
 #include "code/navigator.hpp"
 
@@ -28,20 +28,23 @@ struct Node {
   [[nodiscard]] bool is_open() const { return exit < x86::Successor::conditional; }
 };
 
-// What the hot loop needs of a node. Misses in the cache are its main cost, so these are small and
-// lie in the order in which they were first reached.
-struct alignas(32) Junction {
-  static constexpr NodeId by_trace = 1;  // No node has this number.
-
-  // For an outcome of not taken and of taken; 0 where the step needs care. A node that can take a
-  // TIP has by_trace for the first, and a return has it for both.
-  std::array<NodeId, 2> next{};
-  std::array<NodeId, 2> calls{};  // The return addresses that it pushes, and then 0.
-  std::array<uint64_t, 2> counts{};
-};
-
-// A node that ends in a conditional branch, times two, and one more if that is taken.
+// A node times two, and one more for an outcome of taken.
 using Way = uint32_t;
+
+// The hot loop needs two small things of a node, which lie in the order in which nodes were first
+// reached. The one that the next step waits for is the denser: where each way leads. That is 0 if
+// the step needs care, or else a node or one of these.
+constexpr NodeId by_tip = 1;    // The first way of a node that can take a TIP.
+constexpr NodeId by_stack = 2;  // The second of a return.
+
+struct alignas(32) Junction {
+  static constexpr uint64_t never = UINT64_MAX;
+
+  NodeStack::Calls calls;
+
+  // Less one, so that the increment itself tells of the first.
+  std::array<uint64_t, 2> counts{never, never};
+};
 
 // Methods that are not const throw std::bad_alloc, and may move the nodes.
 class Graph {
@@ -51,13 +54,14 @@ class Graph {
 
   // What the hot loop keeps in registers. Valid until a node is added.
   struct View {
+    const NodeId* exits;
     Junction* junctions;
     Way* counted_end;
 
-    void count(NodeId id, bool taken, uint64_t times) {
-      if (junctions[id].counts[taken] == 0) [[unlikely]]
-        *counted_end++ = 2 * id + taken;
-      junctions[id].counts[taken] += times;
+    void count(size_t id, size_t taken, uint64_t times) {
+      uint64_t& count = junctions[id].counts[taken];
+      if (__builtin_add_overflow(count, times, &count)) [[unlikely]]
+        *counted_end++ = static_cast<Way>(2 * id + taken);
     }
   };
 
@@ -97,7 +101,7 @@ class Graph {
 
   // Of a built node that ends in a conditional branch.
   NodeId successor(NodeId id, bool taken) {
-    const NodeId next = view_.junctions[id].next[taken];
+    const NodeId next = exits_[2 * id + taken];
     return next != 0 ? next : link(id, taken);
   }
 
@@ -156,6 +160,7 @@ class Graph {
   uint32_t attempt_ = 1;
 
   std::vector<Node> nodes_;
+  std::vector<NodeId> exits_;  // By way.
   std::vector<Junction> junctions_;
   std::vector<NodeId> slots_;
   std::array<Target, 2048> targets_;

@@ -73,71 +73,60 @@ void Lap::follow_nodes() {
   Outcomes outcomes = bookmark_.outcomes;
   Position at = bookmark_.position;
   uint64_t last_ip = bookmark_.last_ip.address();
-  NodeId node = node_;
-  NodeId last = last_;
-
-  const auto take_outcome = [&] {
-    const Junction& junction = graph.junctions[node];
-    const bool taken = outcomes.front();
-    NodeId next = junction.next[taken];
-    if (next > Junction::by_trace) [[likely]] {
-      stack.push(junction.calls);
-      graph.count(node, taken, 1);
-    } else {
-      if (next == 0 || !taken) return false;
-      stack.push(junction.calls);
-      const std::span<const NodeId> entries = stack.entries();
-      if (entries.empty()) return false;
-      next = entries.back();
-      stack.pop();
-      *jumps_end++ = {node, next};
-    }
-    outcomes.take();
-    last = std::exchange(node, next);
-    return true;
-  };
-
-  const auto take_tip = [&](const IpRow& row) {
-    const uint64_t ip = row.address(at, last_ip);
-    const Junction& junction = graph.junctions[node];
-    const NodeId next = graph_.find_target(context_id_, ip);
-    if (next == 0 || junction.next[0] != Junction::by_trace) return false;
-    *jumps_end++ = {node, next};
-    stack.push(junction.calls);
-    last = std::exchange(node, next);
-    last_ip = ip;
-    at += row.size;
-    return true;
-  };
+  size_t node = node_;
+  size_t last = last_;
 
   const Position end = roomy_end(job_.config);
   const auto* const jumps_limit = jumps_.data() + jumps_.size() - 64;  // Room for any TNT.
   for (;;) {
-    while (!outcomes.empty() && take_outcome()) {
+    for (; !outcomes.empty(); outcomes.take()) {
+      const auto taken = static_cast<size_t>(outcomes.front());
+      NodeId next = graph.exits[2 * node + taken];
+      if (next > by_stack) [[likely]] {
+        stack.push(graph.junctions[node].calls);
+        graph.count(node, taken, 1);
+      } else {
+        if (next != by_stack) break;
+        stack.push(graph.junctions[node].calls);
+        if (stack.entries().empty()) break;
+        next = stack.pop();
+        *jumps_end++ = {static_cast<NodeId>(node), next};
+      }
+      last = std::exchange(node, next);
     }
-    if (!outcomes.empty() || at >= end || stack.is_cramped(room_) || jumps_end >= jumps_limit)
+    if (!outcomes.empty() || at >= end || stack.is_cramped(room_) || jumps_end >= jumps_limit) {
       break;
-    if (const uint64_t bytes = load_word(at); is_cyc(*at) && is_plain_cyc(bytes)) {
-      at += 1 + (bytes >> 2 & 1);  // It comes before nearly every packet, or before none.
-      if (at >= end) break;
+    }
+
+    // Where there are CYCs, one comes before most packets.
+    if (const uint64_t bytes = load_word(at); is_cyc(*at)) {
+      if (!is_plain_cyc(bytes)) break;
+      at += 1 + (bytes >> 2 & 1);
     }
     if (is_short_tnt(*at)) {
       outcomes = Outcomes::of_short_tnt(*at++);
     } else if (const IpRow& row = ip_rows[*at]; row.end == Symbol::End::tip) {
-      if (!take_tip(row)) break;
+      const uint64_t ip = row.address(at, last_ip);
+      const NodeId next = graph_.find_target(context_id_, ip);
+      if (next == 0 || graph.exits[2 * node] != by_tip) break;
+      stack.push(graph.junctions[node].calls);
+      *jumps_end++ = {static_cast<NodeId>(node), next};
+      last = std::exchange(node, next);
+      last_ip = ip;
+      at += row.size;
     } else if (!skip_filler(at)) {
       break;
     }
   }
 
   graph_.view() = graph;
-  graph_.count_jumps({jumps_.data(), jumps_end});
   stack_ = stack;
   bookmark_.outcomes = outcomes;
   bookmark_.position = at;
   bookmark_.last_ip.update(pt_ipc_full, last_ip);
-  node_ = node;
-  last_ = last;
+  node_ = static_cast<NodeId>(node);
+  last_ = static_cast<NodeId>(last);
+  graph_.count_jumps({jumps_.data(), jumps_end});
 }
 
 // One step for each symbol. Returns the one that it stops at, if that is only new.

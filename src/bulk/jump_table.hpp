@@ -29,10 +29,14 @@ class JumpTable {
     for (const auto& [from, to] : batch) add(from, to, 1);
   }
   void add(NodeId from, NodeId to, uint64_t count) {
-    if (2 * used_.size() >= mask_) grow();
     Jump& jump = slot_for(from, to);
-    if (jump.from == 0) used_.push_back(&jump);
-    jump = {from, to, jump.count + count};
+    if (jump.from != 0) [[likely]] {
+      jump.count += count;
+      return;
+    }
+    used_.push_back(&jump);
+    jump = {from, to, count};
+    if (2 * used_.size() >= mask_) grow();
   }
 
   [[nodiscard]] size_t size() const { return used_.size(); }

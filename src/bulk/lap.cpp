@@ -73,12 +73,11 @@ bool Lap::take_outcome() {
   NodeId next = 0;
   if (returns) {
     if (stack_.entries().empty()) return false;
-    next = stack_.entries().back();
-    stack_.pop();
+    next = stack_.pop();
     graph_.count_jump(node_, next, 1);
   } else {
     next = graph_.successor(node_, taken);
-    graph_.view().count(node_, taken, 1);
+    graph_.view().count(node_, taken ? 1 : 0, 1);
   }
   bookmark_.outcomes.take();
   last_ = std::exchange(node_, next);

@@ -112,7 +112,7 @@ void Memo::flush() {
     const uint64_t times = std::exchange(transition.count, 0);
     const Route& route = routes_[id];
     for (const Way way : std::span(ways_).subspan(route.first_way, route.way_count)) {
-      graph_.view().count(way / 2, way % 2 != 0, times);
+      graph_.view().count(way / 2, way % 2, times);
     }
     if (route.blocks_before_disable != 0) {
       graph_.count_disable(route.last, route.blocks_before_disable, times);

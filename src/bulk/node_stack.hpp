@@ -14,17 +14,24 @@ class NodeStack {
  public:
   static constexpr size_t capacity = ReturnStack::capacity;
 
-  // The memory. A stack that is not cramped has room for `capacity` more pushes.
+  // The return addresses that a node pushes.
+  struct Calls {
+    static constexpr size_t max_size = 3;
+
+    std::array<NodeId, max_size> ids{};
+    uint32_t size = 0;
+  };
+
+  // The memory. A stack that is not cramped has room for the calls of any TNT.
   using Room = std::array<NodeId, 8 * capacity>;
 
   explicit NodeStack(Room& room) : top_(room.data()), floor_(top_) {}
 
   void push(NodeId id) { *top_++ = id; }
 
-  // Those before the first 0.
-  void push(const std::array<NodeId, 2>& ids) {
-    std::memcpy(top_, ids.data(), sizeof ids);
-    top_ += (ids[0] != 0 ? 1 : 0) + (ids[1] != 0 ? 1 : 0);
+  void push(const Calls& calls) {
+    std::memcpy(top_, static_cast<const void*>(&calls), sizeof calls);
+    top_ += calls.size;
   }
 
   // Oldest first.
@@ -33,11 +40,11 @@ class NodeStack {
     return {floor_, top_};
   }
 
-  // Call entries() first.
-  void pop() { --top_; }
+  // entries() must have just shown that there is one.
+  NodeId pop() { return *--top_; }
 
   [[nodiscard]] bool is_cramped(const Room& room) const {
-    return top_ >= room.data() + room.size() - 2 * capacity;
+    return top_ >= room.data() + room.size() - 3 * capacity;
   }
   void make_room(Room& room) {
     if (!is_cramped(room)) return;

@@ -73,7 +73,11 @@ class Tally {
     edges_.add(from.edge_row(space(asid), to, count));
   }
 
-  // For sums that are nearly all different.
+  // For sums that are nearly all different. Making room first spares a new counter page faults.
+  void expect(size_t rows) {
+    blocks_.expect(rows);
+    edges_.expect(rows);
+  }
   void append(const iptng_block_count& row) { blocks_.append(row); }
   void append(const iptng_edge_count& row) { edges_.append(row); }
 
