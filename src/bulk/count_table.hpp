@@ -50,15 +50,26 @@ class CountTable {
 
   void clear() {
     rows_.clear();
+    sorted_size_ = 0;
     limit_ = min_limit;
   }
 
   // Leaves one row of each identity, and none whose count is 0.
   [[gnu::noinline]] void sort() {
+    if (sorted_size_ == rows_.size()) return;
     sort_by([](const Row& row) { return std::get<1>(identity(row)); });
     sort_by([](const Row& row) { return row.space; });
     merge_twins();
-    limit_ = std::max(min_limit, 2 * rows_.size());
+  }
+
+  // `other` must be sorted.
+  void merge(const CountTable& other) {
+    sort();
+    spare_.resize(rows_.size() + other.rows_.size());
+    std::merge(rows_.begin(), rows_.end(), other.rows_.begin(), other.rows_.end(), spare_.begin(),
+               [](const Row& a, const Row& b) { return identity(a) < identity(b); });
+    rows_.swap(spare_);
+    merge_twins();
   }
 
   [[nodiscard]] std::span<Row> rows() { return rows_; }
@@ -103,10 +114,13 @@ class CountTable {
       }
     }
     rows_.erase(kept, rows_.end());
+    sorted_size_ = rows_.size();
+    limit_ = std::max(min_limit, 2 * rows_.size());
   }
 
   std::vector<Row> rows_;
   std::vector<Row> spare_;
+  size_t sorted_size_ = 0;
   size_t limit_ = min_limit;
   std::array<uint32_t, 4096> recent_{};  // Indices of rows, or of anything.
 };

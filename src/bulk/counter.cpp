@@ -12,7 +12,7 @@ Counter::Counter(const iptng_counter_params& params, Image& image)
 }
 
 void Counter::reset() {
-  // The first share's counts came with their memory, which is warm.
+  // The counts of a lone thread came with its memory, which is warm.
   const bool was_used = !tally_.spaces().empty();
   tally_.clear();
   if (was_used && workers_.front()) workers_.front()->reuse(tally_);
@@ -66,6 +66,11 @@ void Counter::work(std::unique_ptr<Worker>& worker, Job& job, Schedule& schedule
     while (Schedule::Share* const share = schedule.take()) {
       if (!worker) worker = std::make_unique<Worker>(image_, params_.memo_limit);
       Tally& counts = worker->count(job, *share);
+      if (schedule.threads() == 1 && tally_.spaces().empty()) {
+        std::swap(tally_, counts);
+        continue;
+      }
+      counts.sort();  // Most of the work, and it needs no lock.
       const std::lock_guard lock(mutex_);
       tally_.absorb(counts);
     }

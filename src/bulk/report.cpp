@@ -11,11 +11,6 @@ uint64_t hash_of(const iptng_edge_count& edge) {
 
 }  // namespace
 
-void Report::forget() {
-  spaces_.reset();
-  has_edges_ = has_blocks_ = false;
-}
-
 iptng_totals Report::totals() {
   iptng_totals sum{};
   for (const iptng_space& space : spaces()) {
@@ -48,15 +43,13 @@ std::span<const iptng_space> Report::spaces() {
 
 std::span<const iptng_edge_count> Report::edges() {
   tally_.sort_spaces();
-  if (!has_edges_) tally_.sort_edges();
-  has_edges_ = true;
+  tally_.sort_edges();
   return tally_.edges();
 }
 
 std::span<const iptng_block_count> Report::blocks() {
   tally_.sort_spaces();
-  if (!has_blocks_) tally_.sort_blocks();
-  has_blocks_ = true;
+  tally_.sort_blocks();
   return tally_.blocks();
 }
 

@@ -13,7 +13,7 @@ class Report {
   explicit Report(Tally& tally) : tally_(tally) {}
 
   // Call when the tally changes.
-  void forget();
+  void forget() { spaces_.reset(); }
 
   iptng_totals totals();
   std::span<const iptng_space> spaces();
@@ -27,8 +27,6 @@ class Report {
  private:
   Tally& tally_;
   std::optional<std::vector<iptng_space>> spaces_;
-  bool has_edges_ = false;
-  bool has_blocks_ = false;
 };
 
 }  // namespace iptng::bulk

@@ -4,8 +4,10 @@ namespace iptng::bulk {
 
 uint32_t Tally::find_or_add(const Asid& asid) {
   if (const auto known = indices_.find(asid); known != indices_.end()) return known->second;
-  spaces_.push_back({asid});
-  return indices_[asid] = static_cast<uint32_t>(spaces_.size() - 1);
+  if (spaces_.size() == spaces_.capacity()) spaces_.reserve(2 * spaces_.size() + 1);
+  const uint32_t index = indices_[asid] = static_cast<uint32_t>(spaces_.size());
+  spaces_.push_back({asid});  // It cannot fail now, so the two lists stay in step.
+  return index;
 }
 
 void Tally::add_problem(const Asid& asid, iptng_problem problem) {
@@ -15,20 +17,17 @@ void Tally::add_problem(const Asid& asid, iptng_problem problem) {
 }
 
 void Tally::absorb(Tally& other) {
-  if (spaces_.empty()) return std::swap(*this, other);
+  other.sort();
   for (const Space& theirs : other.spaces_) {
     const uint32_t index = space(theirs.asid);
     spaces_[index].errors += theirs.errors;
     spaces_[index].gaps += theirs.gaps;
   }
-  const auto add_all = [&](auto& table, auto theirs) {
-    for (auto row : theirs) {
-      row.space = space(other.spaces_[row.space].asid);
-      table.append(row);
-    }
-  };
-  add_all(blocks_, other.blocks());
-  add_all(edges_, other.edges());
+  sort_spaces();  // So that their rows stay in order with our indices.
+  for (auto& block : other.blocks_.rows()) block.space = space(other.spaces_[block.space].asid);
+  for (auto& edge : other.edges_.rows()) edge.space = space(other.spaces_[edge.space].asid);
+  blocks_.merge(other.blocks_);
+  edges_.merge(other.edges_);
   absorb_problems(other);
   other.clear();
 }
@@ -43,6 +42,12 @@ void Tally::absorb_problems(const Tally& other) {
     return std::pair(problem.trace, problem.offset);
   });
   problems_.resize(std::min<size_t>(problems_.size(), IPTNG_MAX_PROBLEMS));
+}
+
+void Tally::sort() {
+  sort_spaces();
+  sort_blocks();
+  sort_edges();
 }
 
 void Tally::sort_spaces() {

@@ -89,7 +89,8 @@ class Tally {
   void clear();
 
   // Without these, the lists are in no order, and may have several rows for a block or an edge.
-  void sort_spaces();
+  void sort();
+  void sort_spaces();  // Before either of the next two.
   void sort_blocks() { blocks_.sort(); }
   void sort_edges() { edges_.sort(); }
 
