@@ -204,10 +204,11 @@ bool Decoder::read_header() {
   apply_context();
   sampled_ = sampled_ || (goal_ && samples_addresses());
   const bool resumes = lost_ && !sampled_;
-  // Its TSC packet can be a little behind the time that MTC packets have given.
-  const uint64_t own_time = std::max(time_, clock_.last_tsc());
   yield(iptng_state_psb_evt, resumes ? 0 : header_ip_, resumes ? header_ip_ : 0);
-  state_.timestamp = std::min(state_.timestamp, own_time);
+  // Its TSC packet can be a little behind the time that MTC packets have given.
+  const uint64_t behind = state_.timestamp - std::min(state_.timestamp, clock_.last_tsc());
+  state_.timestamp -= behind;
+  state_.est_timestamp -= behind;
   return true;
 }
 

@@ -373,6 +373,7 @@ TEST_CASE("a PSB+ has the time of its TSC packet, though the clock is further") 
   std::vector<uint64_t> times;
   states.on_state = [&](const iptng_state& state) {
     if (state.error == 0) times.push_back(state.timestamp);
+    if ((state.types & iptng_state_psb_evt) != 0) CHECK(state.est_timestamp < 0x210);
   };
   states.decode(start_at(0x100).tsc(0x210).psb().tsc(0x200).fup(0x1001).psbend().tnt("t"));
   CHECK(times == std::vector<uint64_t>{0x100, 0x200, 0x210});

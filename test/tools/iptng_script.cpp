@@ -105,6 +105,13 @@ TEST_CASE_METHOD(Script, "script prints times and events") {
         "cannot print the field time: --itrace has Z.");
 }
 
+TEST_CASE_METHOD(Script, "as in perf, the first PSB has offset 0 wherever it is") {
+  trace(Trace{}.pad().pad().header({}).header({}));
+  CHECK(script("--itrace=p -F synth") ==
+        "\n psb offs: 0                      \n cbr:  0 freq:    0 MHz           \n"
+        " psb offs: 0x16                   \n");
+}
+
 TEST_CASE_METHOD(Script, "only code that ran is marked as in a transaction") {
   trace(Trace{}.header(0x9000).tnt("t").tsx(true).fup(0x1008).tip(0x100a));
   CHECK('\n' + run_line(command + "--itrace=b -F flags,ip").out == R"(

@@ -62,10 +62,12 @@ class Listing {
     while (const Sample* const sample = samples_.next()) {
       if (sample->state == nullptr) {
         list_recorded(*sample);
-      } else if (sample->state->error == 0) {
-        list_state(*sample);
-      } else {
+      } else if (sample->state->error != 0) {
         list_error(*sample);
+      } else if (std::exchange(queue_of(*sample).has_begun, true)) {
+        list_state(*sample, *sample->state);
+      } else {
+        begin_queue(*sample);
       }
     }
     output_.flush();
@@ -93,13 +95,18 @@ class Listing {
     show_at_once();
   }
 
-  void list_state(const Sample& sample) {
-    const iptng_state& state = *sample.state;
+  // perf begins each queue with its frequency, known or not, and with a PSB at offset 0.
+  void begin_queue(const Sample& sample) {
+    iptng_state first = *sample.state;
+    first.types |= iptng_state_cbr_chg;
+    first.psb_offset = 0;
+    list_state(sample, first);
+  }
+
+  void list_state(const Sample& sample, const iptng_state& state) {
     Queue& queue = queue_of(sample);
     if (state.from_ip != 0) queue.insn = state.insn;
-    // perf begins each queue with its frequency, known or not.
-    const uint32_t types = state.types | (queue.has_begun ? 0 : iptng_state_cbr_chg);
-    queue.has_begun = true;
+    const uint32_t types = state.types;
 
     uint32_t flags = flags_of(state, has_event_trace_);
     // Where perf reads no code, it marks only the start of a transaction.
