@@ -48,14 +48,14 @@ static unsigned count_news(const uint8_t* map, uint8_t* seen) {
 static int judge_run(struct iptng_counter* counter, const char* trace, uint8_t* seen) {
   uint8_t map[map_size] = {0};
   struct pt_config config;
-  struct iptng_totals totals;
-  read_trace(trace, &config);
+  struct iptng_totals totals = {0};
+  read_trace(trace, &config); /* For a real processor, also set config.errata. */
   iptng_counter_reset(counter);
   int status = iptng_counter_add(counter, &config, NULL);
   free(config.begin);
   if (status == 0) status = iptng_counter_bitmap(counter, map, sizeof map, NULL, 0);
   if (status == 0) status = iptng_counter_totals(counter, &totals, sizeof totals);
-  if (status < 0) {
+  if (status != 0) {
     fprintf(stderr, "%s: %s\n", trace, pt_errstr(pt_errcode(status)));
     return 1;
   }

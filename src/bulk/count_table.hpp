@@ -109,7 +109,8 @@ class CountTable {
         std::ranges::sort(next, last, {}, [](const Row& row) { return identity(row); });
       while (next != last) {
         Row sum = *next;
-        while (++next != last && identity(*next) == identity(sum)) sum.count += next->count;
+        for (++next; next != last && identity(*next) == identity(sum); ++next)
+          sum.count += next->count;
         if (sum.count != 0) *kept++ = sum;
       }
     }

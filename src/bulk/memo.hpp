@@ -53,7 +53,7 @@ class Memo {
       // The node comes in last, since it is what the last lookup has to give.
       const uint64_t mixed = symbol.tnts * 0x9e3779b97f4a7c15 + symbol.address * 0xc2b2ae3d27d4eb4f;
       const uint32_t key = Transition::key_of(symbol);
-      for (size_t slot = (mixed >> 44) + 5 * symbol.node;; ++slot) {
+      for (size_t slot = (mixed >> 44) + size_t{5} * symbol.node;; ++slot) {
         uint32_t& id = slots[slot & mask];
         const Transition& known = transitions[id];
         if (known.key == key && known.tnts == symbol.tnts && known.address == symbol.address)

@@ -96,10 +96,10 @@ void check_divisions(const Scenario& scenario, unsigned seed) {
   const pt_config& config = scenario.config();
   const Counts expected = tally_instructions(config, scenario.image());
   Counter counter({0, scenario.image(), 1, 0, seed % 2, nullptr, nullptr, nullptr});
-  CHECK(expected.difference(counter.add(config).counts()) == "");
+  CHECK(expected.difference(counter.add(config).counts()) == no_difference);
   for (const uint64_t parts : {1U, 5U, 37U}) {
     CAPTURE(parts);
-    CHECK(expected.difference(counter.sum_of_parts(config, parts)) == "");
+    CHECK(expected.difference(counter.sum_of_parts(config, parts)) == no_difference);
   }
 }
 
@@ -128,8 +128,8 @@ TEST_CASE("any number of threads gives the same counts") {
     for (const uint32_t threads : {2U, 7U}) {
       CAPTURE(seed, threads);
       Counter counter(scenario.image(), threads);
-      CHECK(expected.difference(counter.add(scenario.config()).counts()) == "");
-      CHECK(expected.difference(counter.reset().add(scenario.config()).counts()) == "");
+      CHECK(expected.difference(counter.add(scenario.config()).counts()) == no_difference);
+      CHECK(expected.difference(counter.reset().add(scenario.config()).counts()) == no_difference);
     }
   }
 }
@@ -143,7 +143,7 @@ TEST_CASE("switches divide the counts among address spaces, alike in any number 
     Counter counter(scenario.image());
     const Counts whole = counter.add(scenario.config(), switches).counts();
     if (seed % 3 == 0) CHECK(counter.totals().instructions == scenario.path().size());
-    CHECK(whole.difference(counter.sum_of_parts(scenario.config(), 23, switches)) == "");
+    CHECK(whole.difference(counter.sum_of_parts(scenario.config(), 23, switches)) == no_difference);
   }
 }
 

@@ -47,8 +47,8 @@ std::string edges(const Code& code, Trace trace) {
   const pt_config config = padded(trace).config();
   const Counts expected = tally_instructions(config, code.image());
   Counter counter(code.image());
-  CHECK(expected.difference(counter.sum_of_parts(config, trace.bytes().size())).empty());
-  CHECK(expected.difference(counter.reset().add(config).counts()).empty());
+  CHECK(expected.difference(counter.sum_of_parts(config, trace.bytes().size())) == no_difference);
+  CHECK(expected.difference(counter.reset().add(config).counts()) == no_difference);
   return edges(counter);
 }
 
@@ -186,7 +186,7 @@ TEST_CASE("a trace that never repeats itself is counted exactly, with any memo")
   for (int i = 0; i < 160'000; ++i) bytes.push_back(static_cast<uint8_t>(0x80 + random() % 64 * 2));
   const Counts expected = tally_instructions(config_for(bytes), code.image());
   Counter counter({0, code.image(), 1, 0, GENERATE(0U, 1U), nullptr, nullptr, nullptr});
-  CHECK(expected.difference(counter.add(config_for(bytes)).counts()).empty());
+  CHECK(expected.difference(counter.add(config_for(bytes)).counts()) == no_difference);
 }
 
 TEST_CASE("a warm counter sees changes to the image") {

@@ -13,6 +13,8 @@
 
 namespace iptng::test {
 
+inline constexpr std::string_view no_difference;
+
 struct Counts {
   using Space = std::array<uint64_t, 2>;
 
@@ -24,7 +26,7 @@ struct Counts {
 
   bool operator==(const Counts&) const = default;
 
-  // The first few lines that only one of the two has; empty if they are equal.
+  // The first few lines that only one of the two has, or `no_difference`.
   [[nodiscard]] std::string difference(const Counts& other) const;
 };
 
