@@ -5,12 +5,18 @@ add_compile_options(-O0 -fPIC)
 set(CMAKE_UNITY_BUILD OFF)
 
 add_library(iptng_test_support STATIC
-  support/process.cpp support/scratch.cpp support/session.cpp support/simulation.cpp
-  support/states.cpp support/text.cpp support/trace.cpp)
+  support/packets.cpp support/process.cpp support/scratch.cpp support/session.cpp
+  support/simulation.cpp support/states.cpp support/text.cpp support/trace.cpp)
 target_include_directories(iptng_test_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
 target_precompile_headers(iptng_test_support PRIVATE
   support/catch.hpp <fmt/format.h> <filesystem> <fstream> <functional> <map> <random> <thread>)
+
+# The plain tally takes tens of millions of instructions, so it is worth optimising.
+add_library(iptng_test_counts STATIC support/counts.cpp)
+target_include_directories(iptng_test_counts PUBLIC .)
+target_compile_options(iptng_test_counts PRIVATE -O1)
+target_link_libraries(iptng_test_counts PUBLIC ipt fmt::fmt)
 
 if(Catch2_VERSION VERSION_LESS 3)
   add_library(iptng_test_main STATIC support/main.cpp)

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "counts.hpp"
 #include "support/catch.hpp"
+#include "support/counts.hpp"
 #include "support/simulation.hpp"
 
 namespace iptng::test {
@@ -20,7 +20,7 @@ class Scenario {
   Scenario(unsigned seed, bool damaged, size_t steps = 3000)
       : random_(seed), program_(random_, 20 + random_() % 300) {
     const Manner manner = damaged && seed % 4 < 2 ? Manner::erratic : Manner::free;
-    Recording recording = record(program_, random_, steps, manner);
+    Recording recording = record(program_, random_, steps, manner, {.overflows = seed % 8 == 6});
     path_ = std::move(recording.path);
     trace_ = recording.trace.bytes();
     if (damaged) damage(seed);

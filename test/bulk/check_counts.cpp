@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "common/trace.hpp"
-#include "counts.hpp"
+#include "support/counts.hpp"
 
 namespace iptng::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <random>
 
-#include "counts.hpp"
 #include "support/catch.hpp"
+#include "support/counts.hpp"
 #include "support/trace.hpp"
 
 namespace iptng::test {

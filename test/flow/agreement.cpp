@@ -2,41 +2,13 @@
 // input, under any sequence of calls, the fast paths must do exactly what the careful ones do.
 #include <algorithm>
 
-#include "event/query_decoder.hpp"
-#include "flow/block_decoder.hpp"
-#include "flow/insn_decoder.hpp"
 #include "image/section_cache.hpp"
 #include "support/catch.hpp"
 #include "support/simulation.hpp"
+#include "support/transcript.hpp"
 
 namespace iptng::test {
 namespace {
-
-// Everything that a caller sees, as numbers.
-using Log = std::vector<uint64_t>;
-
-template <class... Values>
-void note(Log& log, Values... values) {
-  (log.push_back(static_cast<uint64_t>(values)), ...);
-}
-
-template <class Item>
-void note_item(Log& log, const Item& item) {
-  note(log, item.ip, item.isid, item.mode, item.iclass, item.size, item.speculative,
-       item.truncated);
-  log.insert(log.end(), item.raw, item.raw + item.size);
-  if constexpr (std::is_same_v<Item, pt_block>) note(log, item.end_ip, item.ninsn);
-}
-
-void note_event(Log& log, const pt_event& event) {
-  for (const uint64_t word : std::bit_cast<std::array<uint64_t, 9>>(event)) note(log, word);
-}
-
-void note_state(Log& log, int status, const EventDecoder& events, const Time& time) {
-  note(log, status, std::bit_cast<uintptr_t>(events.position()),
-       std::bit_cast<uintptr_t>(events.sync_position()), time.tsc, time.lost_cyc, time.absolute,
-       time.ratio);
-}
 
 // A program and its trace, each perhaps damaged, with the code cut at random into cached sections,
 // plain ones and callback memory.
@@ -46,7 +18,8 @@ class Scenario {
       : random_(seed),
         program_(random_, 20 + random_() % 300),
         recording_(record(program_, random_, 1500,
-                          damaged && seed % 4 < 2 ? Manner::erratic : Manner::free)),
+                          damaged && seed % 4 < 2 ? Manner::erratic : Manner::free,
+                          {.overflows = seed % 3 == 1, .compresses_returns = seed % 11 != 1})),
         trace_(recording_.trace.bytes()) {
     if (damaged) {
       for (auto i = random_() % 4; i != 0; --i) damage(program_.bytes);
@@ -68,6 +41,12 @@ class Scenario {
 
   [[nodiscard]] const pt_config& config() const { return config_; }
   [[nodiscard]] const std::vector<uint64_t>& path() const { return recording_.path; }
+  [[nodiscard]] const auto& headers() const { return recording_.headers; }
+
+  void damage_trace_before(size_t offset) {
+    for (auto i = 1 + random_() % 12; i != 0; --i) damage(std::span(trace_).first(offset));
+    damage(std::span(trace_).subspan(offset - 4, 4));
+  }
 
   [[nodiscard]] FlowOptions options(bool fast) const {
     FlowOptions options = options_;
@@ -92,7 +71,9 @@ class Scenario {
   }
 
  private:
-  void damage(Bytes& bytes) { bytes[random_() % bytes.size()] = static_cast<uint8_t>(random_()); }
+  void damage(std::span<uint8_t> bytes) {
+    bytes[random_() % bytes.size()] = static_cast<uint8_t>(random_());
+  }
 
   static int read(uint8_t* buffer, size_t size, const pt_asid*, uint64_t ip, void* context) {
     const Bytes& bytes = *static_cast<Bytes*>(context);
@@ -115,56 +96,40 @@ class Scenario {
   unsigned layout_seed_ = 0;
 };
 
-// Decodes the whole trace. With `whims`, makes calls out of turn and changes the image.
+// With `whimsical`, makes calls out of turn and changes the image.
 template <class Decoder, class Item>
-Log drive(Scenario& scenario, bool fast, bool whims, std::vector<Item>& items) {
+Transcript<Item> drive(Scenario& scenario, bool fast, bool whimsical = false) {
   Image image;
   scenario.fill(image);
-  Decoder decoder(scenario.config(), scenario.options(fast), image);
   std::mt19937 random(9);
-  Log log;
-  for (int calls = 0, status = 0; (status = decoder.sync_forward()) != -pte_eos;) {
-    for (bool stuck = status < 0; !stuck;) {
-      if (++calls == 1000000) FAIL("decoding does not end");
-      const auto whim = whims ? random() % 400 : 400;
-      if (whim == 0) scenario.add_section(image, random);
-      if (whim == 1 || (status < 0 && whim > 100)) {
-        stuck = (status = decoder.resync()) < 0;
-      } else if (whim == 2 || (whim > 4 && status > 0 && (status & pts_event_pending) != 0)) {
-        pt_event event{};
-        status = decoder.event(event);
-        note_event(log, event);
-      } else {
-        Item item;
-        status = decoder.next(item);
-        note_item(log, item);
-        if (item.iclass != ptic_unknown) items.push_back(item);
-      }
-      note_state(log, status, decoder.flow().events(), decoder.flow().time());
-    }
-  }
-  return log;
+  const auto whims = [&](int status) {
+    const auto lot = random() % 400;
+    if (lot == 0) scenario.add_section(image, random);
+    if (lot == 1) return Whim::resync;
+    if (lot == 2) return Whim::event;
+    return lot <= (status < 0 ? 100 : 4) ? Whim::next : Whim::none;
+  };
+  return transcribe<Decoder, Item>(scenario.config(), scenario.options(fast), image,
+                                   whimsical ? whims : Whims());
 }
 
-Log query(const Scenario& scenario, bool fast) {
-  QueryDecoder decoder(scenario.config(), scenario.options(fast).events);
-  std::mt19937 random(10);
-  Log log;
-  uint64_t ip = 0;
-  int taken = 0;
-  pt_event event{};
-  for (int status = 0; (status = decoder.sync_forward(&ip)) != -pte_eos;) {
-    while (status >= 0 || status == -pte_bad_query || status == -pte_overflow) {
-      switch (random() % 4) {
-        case 0: status = decoder.indirect_branch(ip); break;
-        case 1: status = decoder.event(event); break;
-        default: status = decoder.conditional_branch(taken);
-      }
-      note(log, ip, taken, event.type, event.tsc);
-      note_state(log, status, decoder.events(), decoder.time());
+// Decodes up to the first error, and then from the PSB at `offset`. Returns only the latter.
+template <class Decoder, class Item>
+std::vector<Item> decode_after_trouble(Scenario& scenario, uint64_t offset) {
+  Image image;
+  scenario.fill(image);
+  Decoder decoder(scenario.config(), scenario.options(true), image);
+  const auto decode = [&](int status) {
+    Transcript<Item> transcript;
+    for (pt_event event; status >= 0;) {
+      Item item{};
+      status = (status & pts_event_pending) != 0 ? decoder.event(event) : decoder.next(item);
+      transcript.add(item);
     }
-  }
-  return log;
+    return transcript.items;
+  };
+  decode(decoder.sync_forward());
+  return decode(decoder.sync_set(offset));
 }
 
 }  // namespace
@@ -173,20 +138,22 @@ TEST_CASE("instructions and blocks follow the path that was recorded") {
   for (unsigned seed = 0; seed < 120; ++seed) {
     CAPTURE(seed);
     Scenario scenario(seed, false);
-    std::vector<pt_insn> insns;
-    drive<InsnDecoder>(scenario, true, false, insns);
+    const auto insns = drive<InsnDecoder, pt_insn>(scenario, true).items;
     REQUIRE(std::ranges::equal(insns, scenario.path(), {}, &pt_insn::ip));
+    REQUIRE(are_made_of(drive<BlockDecoder, pt_block>(scenario, true).items, insns));
+  }
+}
 
-    std::vector<pt_block> blocks;
-    drive<BlockDecoder>(scenario, true, false, blocks);
-    size_t count = 0;
-    for (const pt_block& block : blocks) {
-      const pt_insn& first = insns.at(count);
-      const pt_insn& last = insns.at((count += block.ninsn) - 1);
-      if (block.ip != first.ip || block.end_ip != last.ip || block.iclass != last.iclass)
-        FAIL(count);
-    }
-    REQUIRE(count == insns.size());
+TEST_CASE("after damage, everything from the next intact PSB on is exact") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    Scenario scenario(seed, false);
+    if (scenario.headers().size() == 1) continue;
+    const auto [offset, steps] = scenario.headers()[scenario.headers().size() / 2];
+    scenario.damage_trace_before(offset);
+    const auto insns = decode_after_trouble<InsnDecoder, pt_insn>(scenario, offset);
+    REQUIRE(std::ranges::equal(insns, std::span(scenario.path()).subspan(steps), {}, &pt_insn::ip));
+    REQUIRE(are_made_of(decode_after_trouble<BlockDecoder, pt_block>(scenario, offset), insns));
   }
 }
 
@@ -194,14 +161,13 @@ TEST_CASE("the fast paths agree with the careful ones") {
   for (unsigned seed = 0; seed < 240; ++seed) {
     CAPTURE(seed);
     Scenario scenario(seed, seed >= 40);
-    const bool whims = seed % 2 == 0;
-    std::vector<pt_insn> insns;
-    std::vector<pt_block> blocks;
-    REQUIRE((drive<InsnDecoder>(scenario, true, whims, insns) ==
-             drive<InsnDecoder>(scenario, false, whims, insns)));
-    REQUIRE((drive<BlockDecoder>(scenario, true, whims, blocks) ==
-             drive<BlockDecoder>(scenario, false, whims, blocks)));
-    REQUIRE((query(scenario, true) == query(scenario, false)));
+    const bool whimsical = seed % 2 == 0;
+    const auto logs = [&](bool fast) {
+      return std::array{drive<InsnDecoder, pt_insn>(scenario, fast, whimsical).log,
+                        drive<BlockDecoder, pt_block>(scenario, fast, whimsical).log,
+                        transcribe_queries(scenario.config(), scenario.options(fast).events)};
+    };
+    REQUIRE((logs(true) == logs(false)));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "support/catch.hpp"
+#include "support/packets.hpp"
 #include "support/trace.hpp"
 
 namespace iptng::test {
@@ -19,15 +20,6 @@ Bytes haystack(std::mt19937& random) {
   }
   bytes.shrink_to_fit();
   return bytes;
-}
-
-// By the definition: sixteen bytes of pattern that no further pair follows.
-std::vector<Position> sync_points(const pt_config& config) {
-  std::vector<Position> points;
-  for (Position at = config.begin; at != config.end; ++at) {
-    if (is_psb(at, config.end) && !is_psb(at + 2, config.end)) points.push_back(at);
-  }
-  return points;
 }
 
 }  // namespace

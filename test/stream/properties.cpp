@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <iptng/image.h>
 
+#include <set>
+
 #include "support/catch.hpp"
 #include "support/simulation.hpp"
 #include "support/states.hpp"
@@ -17,32 +19,29 @@ void load(States& states, const Program& program) {
   states.params.tsc_ctc_ratio_d = 1;
 }
 
-// All that a state says, beyond what States prints.
-void transcribe(States& states, std::string& text) {
-  states.with_times = true;
-  states.on_state = [&](const iptng_state& s) {
-    text += fmt::format("{:x} {} {} {} {} {}\n", s.flags, s.est_timestamp, s.instructions, s.cycles,
-                        s.offset, s.insn.length);
-  };
-}
-
 }  // namespace
 
 TEST_CASE("the samples are every so many instructions of the path") {
   std::mt19937 random(GENERATE(range(0U, 20U)));
   const Program program(random, 300);
-  const Recording recording = record(program, random, 2000, Manner::for_perf);
+  const Hardware hardware{.overflows = random() % 2 == 0, .compresses_returns = random() % 4 != 0};
+  const Recording recording = record(program, random, 2000, Manner::for_perf, hardware);
   const size_t period = 1 + random() % 3 * (random() % 20);
 
   States states;
   load(states, program);
   std::vector<uint64_t> samples;
+  std::set<uint32_t> errors;
   states.on_state = [&](const iptng_state& state) {
     if (state.types & iptng_state_instruction) samples.push_back(state.from_ip);
+    if (state.error != 0) errors.insert(state.error);
   };
+  states.params.return_compression = hardware.compresses_returns ? 1 : 0;
   states.sample(iptng_period_instructions, period);
   iptng_stream_skip_branches(states.stream(), random() % 2 == 0 ? 0 : UINT64_MAX);
-  CHECK(states.decode(recording.trace).find('!') == std::string::npos);
+  states.decode(recording.trace);
+  CHECK(errors.erase(iptng_error_overflow) == (hardware.overflows ? 1 : 0));
+  CHECK(errors.empty());
 
   std::vector<uint64_t> expected;
   for (size_t i = period; i <= recording.path.size(); i += period) {
@@ -61,13 +60,10 @@ TEST_CASE("chunks of any size give the states of the whole trace, even if it is 
   }
   const auto transcript = [&](size_t chunk_size) {
     States states;
-    std::string details;
     load(states, program);
-    transcribe(states, details);
-    const std::string text = states.sample(iptng_period_ticks, 64).feed(trace, chunk_size).decode();
-    return text + details;
+    return states.sample(iptng_period_ticks, 64).feed(trace, chunk_size).transcribe();
   };
-  const std::string whole = transcript(SIZE_MAX);
+  const std::vector<uint64_t> whole = transcript(SIZE_MAX);
   CHECK(whole.size() > 2000);
   CHECK((transcript(1) == whole));
   CHECK((transcript(2 + random() % 400) == whole));

@@ -35,15 +35,17 @@ constexpr std::array<Form, 16> forms = {{
 
 class Recorder {
  public:
-  Recorder(const Program& program, std::mt19937& random, Manner manner)
-      : code_(program.instructions), random_(random), manner_(manner) {}
+  Recorder(const Program& program, std::mt19937& random, Manner manner, Hardware hardware)
+      : code_(program.instructions), random_(random), manner_(manner), hardware_(hardware) {}
 
   Recording run(size_t steps) {
     header();
     while (out_.path.size() < steps) {
       maybe_interrupt();
       out_.path.push_back(ip());
-      execute(code_[at_]);
+      const Program::Instruction& insn = code_[at_];
+      execute(insn);
+      if (hardware_.overflows && insn.kind >= Kind::conditional && one_in(30)) overflow();
     }
     ip_packet(ppt_fup, ip());
     flush().pgd();
@@ -91,10 +93,20 @@ class Recorder {
   }
 
   void header() {
-    flush().psb().tsc(out_.path.size() * 1000 + 1).tma(0, 0).cbr(20).mode().fup(ip()).psbend();
+    out_.headers.push_back({flush().bytes().size(), out_.path.size()});
+    out_.trace.psb().tsc(out_.path.size() * 1000 + 1).tma(0, 0).cbr(20).mode().fup(ip()).psbend();
     last_ip_ = ip();
     crystal_ = 0;
     returns_.clear();
+  }
+
+  // Comes after a branch that needs trace, since nothing tells how much further execution got.
+  void overflow() {
+    flush().ovf();
+    at_ = anywhere();
+    last_ip_ = 0;
+    returns_.clear();
+    ip_packet(one_in(4) ? ppt_tip_pge : ppt_fup, ip());
   }
 
   void stray_packets() {
@@ -169,7 +181,7 @@ class Recorder {
         break;
       }
       case Kind::ret:
-        if (returns_.empty()) return branch_anywhere(false);
+        if (returns_.empty() || !hardware_.compresses_returns) return branch_anywhere(false);
         outcome(true);
         at_ = returns_.back();
         returns_.pop_back();
@@ -185,6 +197,7 @@ class Recorder {
   const std::vector<Program::Instruction>& code_;
   std::mt19937& random_;
   Manner manner_;
+  Hardware hardware_;
   Recording out_;
   size_t at_ = 0;
   uint64_t last_ip_ = 0;
@@ -214,8 +227,9 @@ Program::Program(std::mt19937& random, size_t count) {
   }
 }
 
-Recording record(const Program& program, std::mt19937& random, size_t steps, Manner manner) {
-  return Recorder(program, random, manner).run(steps);
+Recording record(const Program& program, std::mt19937& random, size_t steps, Manner manner,
+                 Hardware hardware) {
+  return Recorder(program, random, manner, hardware).run(steps);
 }
 
 }  // namespace iptng::test

@@ -35,8 +35,14 @@ struct Program {
 };
 
 struct Recording {
+  struct Header {
+    size_t offset;  // Of its PSB.
+    size_t steps;   // Of the path before it.
+  };
+
   Trace trace;
   std::vector<uint64_t> path;
+  std::vector<Header> headers;
 };
 
 enum class Manner {
@@ -45,9 +51,15 @@ enum class Manner {
   erratic,   // There are also packets of every kind that do not belong to the path.
 };
 
+// What holds for a whole recording.
+struct Hardware {
+  bool overflows = false;  // The path then goes on anywhere.
+  bool compresses_returns = true;
+};
+
 // Takes each choice that hardware has: deferred TIPs, long TNTs, compressed addresses and returns,
 // padding, timing, headers, interrupts, transactions and filtering.
 Recording record(const Program& program, std::mt19937& random, size_t steps,
-                 Manner manner = Manner::free);
+                 Manner manner = Manner::free, Hardware hardware = {});
 
 }  // namespace iptng::test

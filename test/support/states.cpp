@@ -80,6 +80,18 @@ std::string States::decode() {
   }
 }
 
+std::vector<uint64_t> States::transcribe() {
+  std::vector<uint64_t> words;
+  for (;;) {
+    const iptng_state& s = *iptng_stream_next(stream());
+    if (s.error == iptng_error_no_data) return words;
+    words.insert(words.end(),
+                 {s.types, s.flags, s.from_ip, s.to_ip, s.timestamp, s.est_timestamp,
+                  s.instructions, s.cycles, s.trace_nr, s.offset, s.insn.length, s.insn.op, s.error,
+                  s.cbr, s.psb_offset, s.ptw.payload, s.evd_count});
+  }
+}
+
 int States::get_trace(iptng_chunk* chunk, void* data) {
   States& self = *static_cast<States*>(data);
   self.lent_ = Bytes();

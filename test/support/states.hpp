@@ -30,6 +30,9 @@ class States {
   std::string decode();
   std::string decode(const Trace& trace) { return feed(trace).decode(); }
 
+  // The same, but with all that the states say, as numbers.
+  std::vector<uint64_t> transcribe();
+
   iptng_stream_params params;  // Until the first step.
   uint64_t reference = 1 << 20;
   int failure = 0;  // For get_trace to return, once.

@@ -18,6 +18,9 @@ pt_config config_for(const Bytes& bytes);
 // Writes a trace, packet by packet. Addresses are not compressed.
 class Trace {
  public:
+  Trace() = default;
+  explicit Trace(Bytes bytes) : bytes_(std::move(bytes)) {}
+
   Trace& packet(const pt_packet& packet);
   Trace& raw(std::string_view hex_bytes);
   Trace& drop_last(size_t count);

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "common/program.hpp"
-#include "pttc/assembler.hpp"
 #include "pttc/directive.hpp"
 #include "pttc/expectation.hpp"
 #include "pttc/packets.hpp"
@@ -132,8 +131,11 @@ class Compiler {
 Compilation compile(const std::filesystem::path& path, const pt_cpu& cpu) {
   const std::string text = read_text(path);
   if (text.empty()) tools::fail("failed to load {}: it is empty", path.native());
-  Assembly assembly = assemble(path, text);
+  return compile(path, text, assemble(path, text), cpu);
+}
 
+Compilation compile(const std::filesystem::path& path, std::string_view text, Assembly assembly,
+                    const pt_cpu& cpu) {
   const std::string root = path.stem();
   try {
     Compiler compiler{root, cpu, assembly};

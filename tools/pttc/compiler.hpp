@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pttc/assembler.hpp"
 #include "pttc/files.hpp"
 
 namespace iptng::pttc {
@@ -17,5 +18,9 @@ struct Compilation {
 
 // Writes nothing. `cpu` only goes into the names of the expected output.
 Compilation compile(const std::filesystem::path& path, const pt_cpu& cpu);
+
+// The same, once `text` has been read from `path` and assembled.
+Compilation compile(const std::filesystem::path& path, std::string_view text, Assembly assembly,
+                    const pt_cpu& cpu);
 
 }  // namespace iptng::pttc

@@ -1,4 +1,4 @@
-#include "counts.hpp"
+#include "support/counts.hpp"
 
 #include <fmt/core.h>
 

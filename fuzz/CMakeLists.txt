@@ -1,0 +1,43 @@
+# The preset "fuzz" instruments what these programs test. Without that they mutate almost blindly,
+# which is enough to keep them working, and are not worth optimising.
+if(NOT IPTNG_SANITIZE MATCHES fuzzer)
+  add_compile_options(-O0)
+endif()
+
+add_library(iptng_fuzzer OBJECT execution.cpp folder.cpp fuzzer.cpp)
+target_link_libraries(iptng_fuzzer PUBLIC iptng_test_support)
+
+# The judges need speed, and their branches should not guide the search.
+if(IPTNG_SANITIZE MATCHES fuzzer)
+  foreach(judge iptng_fuzzer iptng_test_counts iptng_test_support)
+    target_compile_options(${judge} PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
+  endforeach()
+endif()
+
+add_custom_target(fuzzers)
+
+# iptng_fuzzer(NAME [target...])
+# Declares the program fuzzers/NAME, from NAME.cpp.
+function(iptng_fuzzer name)
+  add_executable(${name}_fuzzer ${name}.cpp)
+  set_target_properties(${name}_fuzzer PROPERTIES
+    OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+  target_compile_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN} iptng_fuzzer)
+  add_dependencies(fuzzers ${name}_fuzzer)
+endfunction()
+
+iptng_fuzzer(packets iptng_packet)
+iptng_fuzzer(x86 iptng_x86 Zydis::Zydis)
+iptng_fuzzer(flow iptng_flow)
+iptng_fuzzer(bulk iptng_test_counts)
+iptng_fuzzer(stream)
+iptng_fuzzer(api)
+iptng_fuzzer(sideband ipt-sb)
+iptng_fuzzer(perf_data ipt-sb)
+
+iptng_fuzzer(pttc iptng_pttc)
+target_compile_definitions(pttc_fuzzer PRIVATE
+  IPTNG_CASES="${PROJECT_SOURCE_DIR}/test/ptt" IPTNG_YASM="${IPTNG_YASM}")
