@@ -51,7 +51,8 @@ void check(Input input) {
   config.begin = config_for(longer).begin;
   config.end = config_for(longer).end;
 
-  const ImageHandle image = execution.chosen_image();
+  // While the trace names no address space, the code that was read last would win an overlap.
+  const ImageHandle image = execution.chosen_image(false);
   Counter counter(
       {0, image.get(), threads, 0, uint64_t{settings.memo_limit} << 10, nullptr, nullptr, nullptr});
 

@@ -61,11 +61,14 @@ ImageHandle Execution::image(Supply supply) const {
   return image;
 }
 
-ImageHandle Execution::chosen_image() const {
+ImageHandle Execution::chosen_image(bool spaces_may_overlap) const {
   ImageHandle chosen = has_bit(setup_.only_overlays, 0)
                            ? ImageHandle(pt_image_alloc(nullptr), pt_image_free)
                            : image(chosen_supply());
+  int free_from = INT8_MIN;
   for (const Overlay& overlay : setup_.overlays) {
+    if (!spaces_may_overlap && overlay.offset + overlay.shift < free_from) continue;
+    free_from = overlay.offset + overlay.shift + overlay.size;
     pt_asid asid;
     pt_asid_init(&asid);
     if (has_bit(overlay.space, 2)) asid.cr3 = uint64_t{overlay.space % 4U} << 12;

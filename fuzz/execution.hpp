@@ -29,7 +29,7 @@ class Execution {
   [[nodiscard]] ImageHandle image(Supply supply) const;
 
   // The input's own choice, which can also leave holes and depend on the address space.
-  [[nodiscard]] ImageHandle chosen_image() const;
+  [[nodiscard]] ImageHandle chosen_image(bool spaces_may_overlap = true) const;
 
   [[nodiscard]] Supply chosen_supply() const { return static_cast<Supply>(setup_.supply % 4); }
   [[nodiscard]] uint64_t base() const;

@@ -42,7 +42,8 @@ void check_packets(const pt_config& config) {
   for (Position at = config.begin; at != config.end;) {
     pt_packet packet;
     const int size = decode_at(decoder, static_cast<uint64_t>(at - config.begin), packet);
-    require(size != 0 && size <= config.end - at, "a packet lies within the trace");
+    if (size > config.end - at) return require(config.errata.skz84, "only junk may be cut off");
+    require(size != 0, "no packet is empty");
     if (size > 0 && !config.errata.skd007 && !config.errata.skz84) {
       require(is_exactly({at, at + size}, packet), "the table agrees with the careful parser");
       require(is_exactly(encode(packet), packet), "a packet can be encoded and decoded again");

@@ -31,6 +31,7 @@ const Run* Flow::find_run() {
 int Flow::complete(const Run& run) {
   if (!stream_.is_event() && !options_.tick_events) [[likely]]
     return execute(run);
+  state_.announced = false;  // A TNT's tick is announced again later.
   enter(run);
   return finish_carefully(run);
 }

@@ -102,7 +102,8 @@ bool Decoder::fail(iptng_error error) {
   idle_ = {};
   if (error != iptng_error_none) yield(0, walker_.ip(), 0);
   state_.error = error;
-  if (lacks_code || error == iptng_error_overflow) walker_.jump(0);
+  // Also where it stays, since a walk may have stopped at the end of a run that is still linked.
+  walker_.jump(lacks_code || error == iptng_error_overflow ? 0 : walker_.ip());
   return error != iptng_error_none;
 }
 

@@ -137,6 +137,22 @@ TEST_CASE("ticks report the time of branches") {
         "1000 tick(1002,2) 1002 tick(1004,3) 1004 1005 1007 1008 tick(1008,4) 1000 disabled(-)");
 }
 
+TEST_CASE("a tick that was put off is not announced after an error") {
+  const Trace trace = Trace{}.psb().tsc(1).mode().fup(0x1000).psbend().tsc(2).tnt("nn").tnt("t");
+  pt_config config = trace.config();
+  config.flags.variant.block.enable_tick_events = 1;
+  Session<Blocks> session(config);
+  pt_block_decoder* const decoder = session.code("7500 c3").decoder();
+  int status = pt_blk_sync_forward(decoder);
+  for (pt_event event; status == pts_event_pending;) {
+    status = pt_blk_event(decoder, &event, sizeof event);
+  }
+  pt_block block;
+  CHECK(pt_blk_next(decoder, &block, sizeof block) == pts_event_pending);
+  CHECK(pt_blk_next(decoder, &block, sizeof block) == -pte_bad_retcomp);
+  CHECK(pt_blk_next(decoder, &block, sizeof block) == -pte_retstack_empty);
+}
+
 TEST_CASE("the end of the trace stays flagged up to the next branch") {
   const Trace trace = start().tnt("n");
   CHECK(blocks("90 7400 90 90 7400", trace) == "[1000-1001]. [1003-1005] !eos");

@@ -261,6 +261,15 @@ TEST_CASE("a bad packet costs one byte") {
   CHECK(States("7400").decode(start().raw("05").tnt("t")) == "psb:1000 !3@1000 1000>1002");
 }
 
+TEST_CASE("after a bad packet the walk goes on from its branch, also in code that is known") {
+  States states("90 90 ffe0");
+  uint64_t instructions = 0;
+  states.on_state = [&](const iptng_state& state) { instructions = state.instructions; };
+  CHECK(states.decode(start().tip(0x1000).tip(0x1000).tnt("t").raw("05").tip(0x2000)) ==
+        "psb:1000 1002>1000 1002>1000 !3@1002 1002>2000");
+  CHECK(instructions == 3 * 3 + 1);
+}
+
 TEST_CASE("an overflow drops what was pending, and tracing begins again") {
   CHECK(States("90 7400").decode(start().tsx(true).fup(0x1000).ptw(1, true).ovf().fup(0x1001).tnt(
             "t")) == "psb:1000 tx:x:1000 !7@1000 begin:0>1001 1001>1003");

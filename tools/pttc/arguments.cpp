@@ -69,4 +69,12 @@ uint64_t Arguments::to_number(std::string_view text, std::string_view what, int 
   return *value;
 }
 
+std::string file_name_part(std::string_view name) {
+  if (name.find('/') != std::string_view::npos) {
+    throw Mistake{reason::bad_character, "'{}' goes into a file's name, and cannot have a '/'",
+                  name};
+  }
+  return lower(name);
+}
+
 }  // namespace iptng::pttc

@@ -55,4 +55,7 @@ class Arguments {
   bool started_ = false;
 };
 
+// `name` in lower case. It is a mistake if it could lead out of the current folder.
+std::string file_name_part(std::string_view name);
+
 }  // namespace iptng::pttc

@@ -73,7 +73,7 @@ class Compiler {
     Arguments arguments = directive.arguments();
     if (directive.starts_expectation()) {
       if (directive.label()) throw Mistake{reason::syntax, ".exp cannot have a label"};
-      return start_expectation(lower(arguments.rest()));
+      return start_expectation(file_name_part(arguments.rest()));
     }
 
     if (const auto& label = directive.label()) {

@@ -1,9 +1,10 @@
 #include "pttc/sideband.hpp"
 
+#include <algorithm>
+
 #include "pttc/directive.hpp"
 #include "pttc/mistake.hpp"
 #include "pttc/records.hpp"
-#include "pttc/text.hpp"
 
 namespace iptng::pttc {
 
@@ -44,8 +45,9 @@ Sideband::Stream& Sideband::current() {
 }
 
 void Sideband::select(std::string_view priority, Arguments& arguments) {
-  const std::string format = lower(arguments.name("format"));
-  const std::string source = arguments.accept(",") ? '-' + lower(arguments.name("source")) : "";
+  const std::string format = file_name_part(arguments.name("format"));
+  const std::string source =
+      arguments.accept(",") ? '-' + file_name_part(arguments.name("source")) : "";
   const std::string stem = fmt::format("{}{}-{}-{}", root_, source, format, priority);
 
   const auto found = std::ranges::find(streams_, stem, &Stream::stem);
