@@ -62,7 +62,7 @@ struct Timed {
   }
 
   void print(std::string_view name, const Timed& baseline) const {
-    fmt::print("{:13}{:>10}{:>20}{:>20}{:>9.2f}x{}\n", name, instructions, times.text(),
+    fmt::print("{:13}{:>10} {:>19}{:>20}{:>9.2f}x{}\n", name, instructions, times.text(),
                baseline.times.text(), baseline.times.best() / times.best(),
                instructions == baseline.instructions ? "" : "  THE RESULTS DIFFER");
   }
@@ -108,7 +108,7 @@ void time_threads(const Library& ours, const Input& input, unsigned repeats, uns
     one.run([&] { return count(1, repeats); });
     two.run([&] { return count(2, repeats); });
   }
-  two.print("2 threads / 1", one);
+  two.print("2 threads", one);
 }
 
 }  // namespace iptng::bench

@@ -32,16 +32,14 @@ void Tally::absorb(Tally& other) {
   other.clear();
 }
 
-void Tally::absorb_problems(const Tally& other) {
-  const auto ours = static_cast<ptrdiff_t>(problems_.size());
-  for (iptng_problem problem : other.problems_) {
-    problem.space = space(other.spaces_[problem.space].asid);
-    problems_.push_back(problem);
-  }
-  std::ranges::inplace_merge(problems_, problems_.begin() + ours, {}, [](const auto& problem) {
-    return std::pair(problem.trace, problem.offset);
-  });
-  problems_.resize(std::min<size_t>(problems_.size(), IPTNG_MAX_PROBLEMS));
+void Tally::absorb_problems(Tally& other) {
+  if (other.problems_.empty()) return;
+  for (auto& problem : other.problems_) problem.space = space(other.spaces_[problem.space].asid);
+  std::vector<iptng_problem> all(problems_.size() + other.problems_.size());
+  const auto place = [](const auto& problem) { return std::pair(problem.trace, problem.offset); };
+  std::ranges::merge(problems_, other.problems_, all.begin(), {}, place, place);
+  all.resize(std::min<size_t>(all.size(), IPTNG_MAX_PROBLEMS));
+  problems_ = std::move(all);
 }
 
 void Tally::sort() {

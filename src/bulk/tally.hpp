@@ -103,7 +103,7 @@ class Tally {
 
  private:
   uint32_t find_or_add(const Asid& asid);
-  void absorb_problems(const Tally& other);
+  void absorb_problems(Tally& other);
 
   std::vector<Space> spaces_;
   std::map<Asid, uint32_t> indices_;
