@@ -242,6 +242,28 @@ TEST_CASE_METHOD(PerfDataTest, "an MMAP2 can carry the build id, and the vDSO is
   CHECK(ends(samples()) == Lines{"100 main/7 2001>0", "200 main/7 3002>0"});
 }
 
+TEST_CASE_METHOD(PerfDataTest, "a 32-bit process gets its own vDSO, mapped while it runs") {
+  const Elf32_Ehdr header{{ELFMAG0, 'E', 'L', 'F', ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
+                          ET_EXEC,
+                          EM_386,
+                          EV_CURRENT,
+                          0,
+                          0,
+                          0,
+                          0,
+                          sizeof header,
+                          0,
+                          0,
+                          0,
+                          0,
+                          0};
+  write("cache/.build-id/22/" + std::string(38, '2') + "/vdso", jump_after(2));
+  data.build_id("[vdso]", Bytes(20, 0x11)).build_id("[vdso32]", Bytes(20, 0x22));
+  data.mmap({}, 0x2000, write("program", Blob{}.put(header))).mmap({150}, 0x3000, "[vdso]");
+  data.trace(joined({visit(100), visit(200, 0x3000)}));
+  CHECK(ends(samples()) == Lines{"100 main/7 1000>0", "200 main/7 3002>0"});
+}
+
 TEST_CASE_METHOD(PerfDataTest, "errors are marked where perf stops reporting a missing file") {
   data.mmap({}, 0x2000, "/early").mmap({}, 0x3000, "[vdso]").mmap({}, 0x4000, "/late");
   data.trace(joined(
@@ -268,6 +290,12 @@ TEST_CASE_METHOD(PerfDataTest, "kernel code is found, and patched at the time of
     scratch.write(copies + "/2020/kallsyms", "ffffffff81000000 T _text\n");
     write(copies + "/2021/kcore", ElfImage{jump_after(4), {}, kernel}.bytes());
     scratch.write(copies + "/2021/kallsyms", "ffffffff95000000 T _text\n");
+  }
+  const std::string root = scratch.path("root");
+  SECTION("a vmlinux in symfs") {
+    options.symfs = root.c_str();
+    data.features[4].string("6.1");
+    write("root/boot/vmlinux-6.1", ElfImage{jump_after(3), Bytes(20, 0x11), kernel}.bytes());
   }
   SECTION("a vmlinux that was relocated") {
     write("cache/.build-id/11/" + id.substr(2) + "/elf",

@@ -157,6 +157,11 @@ TEST_CASE_METHOD(PerfDataTest, "a packet that two buffers share is joined withou
   Bytes middle(20);
   CHECK(iptng_perf_read_stretch(perf.get(), 1, 0, 20, middle.data(), middle.size()) == 20);
   CHECK(middle == part_of(whole, 20, 40));
+
+  pt_config config;
+  pt_config_init(&config);
+  REQUIRE(iptng_perf_load_stretch(perf.get(), 1, 0, &config) == 0);
+  CHECK(Bytes(config.begin, config.begin + whole.size()) == whole);
 }
 
 TEST_CASE_METHOD(PerfDataTest, "the offset of a PSB counts padding, as in perf") {
@@ -329,10 +334,14 @@ TEST_CASE_METHOD(PerfDataTest, "what precedes damage is decoded, and the damage 
 
 TEST_CASE_METHOD(PerfDataTest, "a limit is named, and what precedes it is decoded") {
   data.trace(visit(100));
-  data.set(PerfData::per_cpu, 1).start({200, 7, 7, 1'000'000});
+  SECTION("cpus") { data.set(PerfData::per_cpu, 1).start({200, 7, 7, 1'000'000}); }
+  SECTION("queues") {
+    options.flags = iptng_perf_timeless;
+    for (uint32_t idx = 1; idx <= 65536; ++idx) data.trace(Bytes{}, {idx});
+  }
   const Lines lines = samples();
   CHECK(lines.size() == 3);
-  CHECK(mentions(lines.back(), "limit of 65536 cpus"));
+  CHECK(mentions(lines.back(), "limit of 65536 "));
 }
 
 TEST_CASE_METHOD(PerfDataTest, "a file that shrinks while it is read ends with a message") {
