@@ -30,7 +30,12 @@ class Output {
   [[nodiscard]] char* begin_line() const { return end_; }
   void end_line(char* at) {
     *at = '\n';
-    end_ = at + 1;
+    end_part(at + 1);
+  }
+
+  // Keeps what is before `at`. The next begin_line() goes on in the same line.
+  void end_part(char* at) {
+    end_ = at;
     if (end_ > full_) [[unlikely]]
       flush();
   }

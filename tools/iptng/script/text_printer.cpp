@@ -75,11 +75,10 @@ class TextPrinter final : public Printer {
 
   // In 16 columns.
   void put_address(std::string_view before, uint64_t address) {
-    std::array<char, 48> text;
-    char* const column = put(text.data(), before);
+    char* const column = put(output_.begin_line(), before);
     put(column, "                ");
     put_hex(column + std::countl_zero(address | 1) / 4, address);
-    output_.write({text.data(), column + 16});
+    output_.end_part(column + 16);
   }
 
   void put_thread(const Sample& sample, bool has_callchain) {
@@ -125,8 +124,7 @@ class TextPrinter final : public Printer {
       output_.write(" ");
       output_.write(place.symbol == nullptr ? unknown : place.symbol->name);
       if (place.symbol != nullptr && has(field::symoff)) {
-        std::array<char, 24> text;
-        output_.write({text.data(), put_hex(put(text.data(), "+0x"), place.symbol_offset)});
+        output_.end_part(put_hex(put(output_.begin_line(), "+0x"), place.symbol_offset));
       }
     }
     if (has(field::dso)) {
@@ -163,8 +161,7 @@ class TextPrinter final : public Printer {
       put_number(bytes.size(), 0, "");
     }
     if (has(field::insn) && !bytes.empty()) {
-      std::array<char, 64> text;
-      output_.write({text.data(), put_bytes(put(text.data(), " insn:"), bytes, " ")});
+      output_.end_part(put_bytes(put(output_.begin_line(), " insn:"), bytes, " "));
     }
   }
 
