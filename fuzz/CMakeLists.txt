@@ -41,3 +41,7 @@ iptng_fuzzer(perf_data ipt-sb)
 iptng_fuzzer(pttc iptng_pttc)
 target_compile_definitions(pttc_fuzzer PRIVATE
   IPTNG_CASES="${PROJECT_SOURCE_DIR}/test/ptt" IPTNG_YASM="${IPTNG_YASM}")
+
+iptng_fuzzer(shard iptng_subcommands nlohmann_json::nlohmann_json)
+target_compile_definitions(shard_fuzzer PRIVATE IPTNG_PROGRAM="$<TARGET_FILE:recorded-covered>")
+add_dependencies(shard_fuzzer recorded-covered)

@@ -191,7 +191,7 @@ TEST_CASE_METHOD(RawCalls, "an empty result is explained, and is still a timelin
 }
 
 TEST_CASE_METHOD(RawCalls, "export says why it cannot write") {
-  CHECK(has(run_raw("export -o t.pt").err, "t.pt is the input"));
+  CHECK(has(run_raw("export -o t.pt").err, "t.pt is an input"));
   CHECK(has(run_raw("export -o no/such").err, "failed to write no/such"));
   CHECK(has(run_raw("export -o /dev/full").err, "No space left"));
   CHECK(run_raw("export --format svg").status == 2);

@@ -28,6 +28,8 @@ class Trace {
 
   [[nodiscard]] std::span<const uint8_t> bytes() const { return bytes_; }
 
+  void release_pages() const { file_.release_pages(); }
+
   // `settings`, completed with these bytes.
   [[nodiscard]] pt_config config(pt_config settings = {}) const;
 

@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 namespace iptng::tools {
-namespace {
 
 std::string build_id_cache(const InputSettings& input) {
   if (!input.build_id_dir.empty()) return input.build_id_dir;
@@ -22,8 +21,6 @@ Dso::Status status_of(const iptng_perf_binary& binary) {
     default: return Dso::Status::missing;
   }
 }
-
-}  // namespace
 
 Binaries::Binaries(const InputSettings& input)
     : symfs_(input.symfs), build_id_cache_(build_id_cache(input)) {}

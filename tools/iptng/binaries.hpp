@@ -47,6 +47,11 @@ struct Place {
   uint64_t symbol_offset = 0;               // From the symbol's start.
 };
 
+Dso::Status status_of(const iptng_perf_binary& binary);
+
+// The folder, such as ~/.debug. Empty if there is none.
+std::string build_id_cache(const InputSettings& input);
+
 class Binaries {
  public:
   explicit Binaries(const InputSettings& input);

@@ -21,12 +21,10 @@ struct InputSettings {
   bool quiet = false;   // No progress bar.
 
   [[nodiscard]] bool is_raw() const { return !raw_trace.empty(); }
+  [[nodiscard]] const std::string& path() const { return is_raw() ? raw_trace : file; }
 
   // For messages.
-  [[nodiscard]] std::string name() const {
-    const std::string& path = is_raw() ? raw_trace : file;
-    return path == "-" ? "standard input" : path;
-  }
+  [[nodiscard]] std::string name() const { return path() == "-" ? "standard input" : path(); }
 };
 
 }  // namespace iptng::tools

@@ -1,14 +1,27 @@
 // iptng: records and decodes Intel PT traces. This file has the command line.
+#include <iptng/bulk.h>
+
 #include <CLI/CLI.hpp>
 
 #include "common/values.hpp"
 #include "iptng/calls/settings.hpp"
+#include "iptng/counts/settings.hpp"
 #include "iptng/info.hpp"
 #include "iptng/script/script.hpp"
 #include "iptng/subcommands.hpp"
 
 namespace iptng::tools {
 namespace {
+
+void add_code_options(CLI::App& options, InputSettings& input) {
+  options.add_option("--symfs", input.symfs, "Look for the recorded binaries under DIR")
+      ->type_name("DIR")
+      ->group("Input");
+  options.add_option("--buildid-dir", input.build_id_dir, "The build-id cache (~/.debug)")
+      ->type_name("DIR")
+      ->group("Input");
+  options.add_flag("--strict", input.strict, "Fail if there are decode errors")->group("Input");
+}
 
 void add_input_options(CLI::App& options, InputSettings& input) {
   const auto add = [&](const std::string& name, auto& target, const std::string& type,
@@ -17,9 +30,7 @@ void add_input_options(CLI::App& options, InputSettings& input) {
   };
   auto* const file = add("-i,--input", input.file, "FILE",
                          "A perf.data file or directory; - is a pipe (perf.data)");
-  add("--symfs", input.symfs, "DIR", "Look for the recorded binaries under DIR");
-  add("--buildid-dir", input.build_id_dir, "DIR", "The build-id cache (~/.debug)");
-  options.add_flag("--strict", input.strict, "Fail if there are decode errors")->group("Input");
+  add_code_options(options, input);
   options.add_flag("-q,--quiet", input.quiet, "Show no progress")->group("Input");
 
   const std::string raw = "A raw trace, in place of perf.data";
@@ -106,6 +117,20 @@ void add_script_options(CLI::App& options, script::Settings& settings) {
       script::field_names() + ".");
 }
 
+// An option whose value is one of some words, in any letter case. The first is the default.
+template <class Value>
+void add_choice(CLI::App& options, const std::string& name, Value& value, const std::string& help,
+                std::vector<std::pair<std::string, Value>> words) {
+  value = words.front().second;
+  const auto set = [&value, words](const std::string& text) {
+    value = std::ranges::find(words, text, &std::pair<std::string, Value>::first)->second;
+  };
+  options.add_option(name)
+      ->description(fmt::format("{} ({})", help, words.front().first))
+      ->transform(CLI::IsMember(words, CLI::ignore_case))
+      ->each(set);
+}
+
 void add_selection_options(CLI::App& options, calls::Settings& settings) {
   options
       .add_option("-f,--function", settings.functions,
@@ -136,13 +161,81 @@ void add_calls_options(CLI::App& options, calls::TreeSettings& settings) {
 
 void add_export_options(CLI::App& options, calls::ExportSettings& settings) {
   using enum calls::ExportSettings::Format;
-  options.add_option("--format", "json, a timeline for Perfetto (the default), or folded stacks")
-      ->check(CLI::IsMember({"json", "folded"}).description(""))
-      ->each([&](std::string_view name) { settings.format = name == "json" ? json : folded; })
-      ->type_name("json|folded");
+  add_choice(options, "--format", settings.format, "A timeline for Perfetto, or stacks",
+             {{"json", json}, {"folded", folded}});
   options.add_option("-o,--output", settings.output, "The file to write (standard output)")
       ->type_name("FILE");
   add_selection_options(options, settings);
+}
+
+using Format = counts::ReportSettings::Format;
+
+void add_lcov_options(CLI::App& options, counts::ReportSettings& report) {
+  options.add_flag("--all-sources", report.all_sources,
+                   "In lcov, keep source files that this machine lacks");
+}
+
+void add_grouping_options(CLI::App& options, counts::ReportSettings& report) {
+  using enum counts::ReportSettings::Grouping;
+  add_choice(options, "--by", report.by, "What a row of the profile is",
+             {{"function", function}, {"file", file}, {"library", library}});
+  options
+      .add_flag_callback(
+          "--json", [&report] { report.format = Format::json; }, "Short for --format json")
+      ->excludes("--format");
+}
+
+void add_output_option(CLI::App& options, counts::ReportSettings& report) {
+  options.add_option("-o,--output", report.output, "Write to FILE, not to standard output")
+      ->type_name("FILE");
+}
+
+void add_counting_options(CLI::App& options, counts::CountSettings& settings) {
+  add_output_option(options, settings.report);
+  options.add_option("-j,--jobs", settings.jobs, "How many threads to use (one for each core)")
+      ->check(CLI::Range(1, IPTNG_MAX_THREADS).description(""))
+      ->type_name("N");
+  options.add_option("--shard", "Count part K of N, from 1, and write it for iptng merge")
+      ->each(checked([&](std::string_view text) { settings.shard = counts::Part::parse(text); }))
+      ->type_name("K/N");
+}
+
+void add_coverage_options(CLI::App& options, counts::CountSettings& settings) {
+  add_choice(options, "--format", settings.report.format, "What to write",
+             {{"edges", Format::edges}, {"lcov", Format::lcov}});
+  add_lcov_options(options, settings.report);
+  add_counting_options(options, settings);
+}
+
+void add_profile_options(CLI::App& options, counts::CountSettings& settings) {
+  add_choice(options, "--format", settings.report.format, "What to write",
+             {{"table", Format::table}, {"json", Format::json}});
+  add_grouping_options(options, settings.report);
+  add_counting_options(options, settings);
+}
+
+Subcommand add_merge(CLI::App& app) {
+  const auto settings = std::make_shared<counts::MergeSettings>();
+  CLI::App& options = *app.add_subcommand("merge", "Sum shards, of one run or of several.");
+  options.add_option("shards", settings->shards, "Files from --shard; - is a pipe")
+      ->required()
+      ->type_name("FILE");
+  add_choice(options, "--format", settings->report.format, "What to write; profile is table",
+             {{"edges", Format::edges},
+              {"lcov", Format::lcov},
+              {"table", Format::table},
+              {"profile", Format::table},
+              {"json", Format::json}});
+  add_lcov_options(options, settings->report);
+  add_grouping_options(options, settings->report);
+  add_output_option(options, settings->report);
+  add_code_options(options, settings->input);
+  options
+      .add_flag("--skip-binaries", settings->skip_binaries,
+                "Do without the binaries that are missing or have changed")
+      ->group("Input");
+  return {&options,
+          [settings](const Program& program) { return counts::run_merge(program, *settings); }};
 }
 
 int exit_status = 0;
@@ -161,6 +254,11 @@ void dispatch(const Program& program) {
                    add_calls_options, calls::print_tree),
       add_decoding(app, "export", "Write a timeline for Perfetto, or stacks for flame graphs.",
                    add_export_options, calls::export_calls),
+      add_decoding(app, "coverage", "Count every edge, or every source line and branch.",
+                   add_coverage_options, counts::run_count),
+      add_decoding(app, "profile", "Count instructions and calls by function, file or library.",
+                   add_profile_options, counts::run_count),
+      add_merge(app),
   };
 
   try {

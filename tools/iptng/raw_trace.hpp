@@ -20,6 +20,7 @@ class RawTrace {
   RawTrace(const Program& program, const InputSettings& input);
 
   [[nodiscard]] std::span<const uint8_t> bytes() const { return trace_.bytes(); }
+  void release_pages() const { trace_.release_pages(); }
 
   // With the trace, the errata and the timing parameters.
   [[nodiscard]] const pt_config& config() const { return config_; }

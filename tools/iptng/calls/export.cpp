@@ -2,12 +2,12 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "common/output.hpp"
 #include "iptng/calls/writer.hpp"
 #include "iptng/json.hpp"
+#include "iptng/output_file.hpp"
 
 namespace iptng::tools::calls {
 namespace {
@@ -132,19 +132,14 @@ class FoldedWriter : public Writer {
   std::vector<Frame> open_;
 };
 
-void redirect_output(const std::string& path, const InputSettings& input) {
-  std::error_code ignored;
-  if (std::filesystem::equivalent(path, input.is_raw() ? input.raw_trace : input.file, ignored)) {
-    fail("{} is the input; choose another file for -o", path);
-  }
-  if (std::freopen(path.c_str(), "w", stdout) == nullptr) fail_with_errno("write", path);
-}
-
 }  // namespace
 
 int export_calls(const Program& program, const ExportSettings& settings) {
   Threads threads(program, settings);
-  if (settings.output != "-") redirect_output(settings.output, settings.input);
+  refuse_to_overwrite(settings.output, settings.input.path());
+  if (settings.output != "-" && std::freopen(settings.output.c_str(), "w", stdout) == nullptr) {
+    fail_with_errno("write", settings.output);
+  }
   Output output;
   bool has_calls = false;
   if (settings.format == ExportSettings::Format::folded) {
