@@ -156,6 +156,10 @@ class Flow {
   int finish_carefully(const Run& run);
   int advance_past_filler();
   int advance_carefully();
+  int exhaust() {
+    state_.exhausted = true;
+    return -pte_eos;
+  }
   int finish_free_block(const x86::Instruction& branch);
   int resolve(const x86::Instruction& branch);
   int disable_at(const x86::Instruction& branch);

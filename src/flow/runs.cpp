@@ -79,10 +79,7 @@ int Flow::advance_past_filler() { return stream_.advance_past_filler() ? 0 : adv
 
 // The position is at the branch.
 int Flow::finish_free_block(const x86::Instruction& branch) {
-  if (stream_.ended()) {
-    state_.exhausted = true;
-    return -pte_eos;
-  }
+  if (stream_.ended()) return exhaust();
   if (const int error = resolve(branch); error < 0) return fail(error);
 
   // A TNT's tick follows a branch that could have used it, even one that used the packet before.

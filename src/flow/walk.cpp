@@ -25,7 +25,7 @@ class Flow::Walker {
       if (block_.ninsn != 0 && isid_ != block_.isid) return cut();
       if (const int error = include(); error < 0) return {error, true};
       if (const std::optional<int> status = guided ? end_guided() : end_free()) return {*status};
-      if (is_cycle()) return {flow_.stream_.ended() ? exhaust() : -pte_bad_query};
+      if (is_cycle()) return {flow_.stream_.ended() ? flow_.exhaust() : -pte_bad_query};
       code_.move_to(fetched_.insn.target(code_.position()));
     }
   }
@@ -50,11 +50,6 @@ class Flow::Walker {
   Walked cut() {
     flow_.guard_.cut(flow_.progress());
     return {flow_.status()};
-  }
-
-  int exhaust() {
-    flow_.state_.exhausted = true;
-    return -pte_eos;
   }
 
   int fetch(bool guided) {

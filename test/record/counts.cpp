@@ -67,6 +67,9 @@ TEST_CASE_METHOD(Workshop, "lines and calls agree with gcov, and genhtml takes t
   shell("iptng coverage --strict --format lcov -o covered.info");
   const std::string lcov = read_file(path("covered.info"));
 
+  // Even if the C library has debug information, and has inlined headers that are here.
+  CHECK(gather(lcov, "SF:.*/(.+)", 1) == Numbers{{"covered.c", 1}});
+
   const Numbers calls = gather(gcov, R"(function (\w+) called (\d+) .*)", 1, 2);
   CHECK(calls.at("unused") == 0);
   CHECK(calls.at("fibonacci") == 41);

@@ -76,10 +76,14 @@ class Coverage {
     std::erase_if(rows, [&](const LineRow& row) { return file_of(row.source) == nullptr; });
     if (rows.empty() || code.counts().blocks.empty()) return;
 
+    // All that is here of a system's library may be the compiler's headers that it has inlined.
+    std::vector<symbols::SourceFunction> functions = code.binary().functions();
+    const auto is_left_out = [&](const auto& function) { return !file_of(function.source); };
+    if (std::erase_if(functions, is_left_out) != 0 && functions.empty()) return;
+
     const Execution execution(code);
     add_branches(code, execution, rows);
-    for (const symbols::SourceFunction& function : code.binary().functions()) {
-      if (file_of(function.source) == nullptr) continue;
+    for (const symbols::SourceFunction& function : functions) {
       add_function(code, execution, function);
       // gcov counts the line with the name, where the line table has that of the opening brace.
       rows.push_back({function.entry, function.entry, function.source, true});
