@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <fstream>
 
@@ -15,7 +16,8 @@ namespace {
 
 constexpr double time_bar = 12;
 constexpr double memory_noise_mib = 1;
-constexpr int runs = 3;
+constexpr size_t factor = 10;
+constexpr size_t rounds = 5;
 
 struct Dimension {
   std::string_view name;
@@ -24,14 +26,14 @@ struct Dimension {
 };
 
 constexpr std::array<Dimension, 4> dimensions = {{
-    {"trace", &Shape::rounds, {.processes = 1, .sections = 10, .loops = 100, .rounds = 1000}},
+    {"trace", &Shape::rounds, {.processes = 1, .sections = 10, .loops = 100, .rounds = 10'000}},
     {"sections", &Shape::sections, {.processes = 1, .sections = 10'000, .loops = 1, .rounds = 3}},
     {"processes", &Shape::processes, {.processes = 1000, .sections = 4, .loops = 4, .rounds = 3}},
     {"code", &Shape::loops, {.processes = 1, .sections = 1, .loops = 20'000, .rounds = 30}},
 }};
 
 struct Cost {
-  double milliseconds = 1e300;
+  double milliseconds = 0;
   double mib = 0;
 };
 
@@ -68,6 +70,29 @@ Cost measure(const Client& client, const Subject& subject) {
   return cost;
 }
 
+struct Comparison {
+  Cost smaller;
+  Cost larger;
+
+  [[nodiscard]] double ratio() const { return larger.milliseconds / smaller.milliseconds; }
+};
+
+// A short run is likelier than a long one to escape a shared machine's slow spells. So each round
+// spends as long on the smaller subject, before and after the larger. This is the median round.
+Comparison compare(const Client& client, const Subject& smaller, const Subject& larger) {
+  std::array<Comparison, rounds> all;
+  for (Comparison& round : all) {
+    for (size_t run = 0; run < factor; ++run) {
+      if (run == factor / 2) round.larger = measure(client, larger);
+      const Cost cost = measure(client, smaller);
+      round.smaller.milliseconds += cost.milliseconds / factor;
+      round.smaller.mib += cost.mib / factor;
+    }
+  }
+  std::ranges::sort(all, {}, &Comparison::ratio);
+  return all[rounds / 2];
+}
+
 void run(const tools::Program& program) {
   const auto& names = program.arguments;
   if (names.size() > 2) tools::fail("usage: bench-scale [DIMENSION [CLIENT]]");
@@ -77,22 +102,19 @@ void run(const tools::Program& program) {
   for (const Dimension& dimension : dimensions) {
     if (!names.empty() && names[0] != dimension.name) continue;
     Shape larger = dimension.smaller;
-    larger.*dimension.field *= 10;
+    larger.*dimension.field *= factor;
     const std::array<Subject, 2> subjects = {Subject(dimension.smaller), Subject(larger)};
     for (const Client& client : clients()) {
       if (names.size() == 2 && names[1] != client.name) continue;
-      std::array<Cost, 2> best;
-      for (int run = 0; run < 2 * runs; ++run) {
-        const Cost cost = measure(client, subjects.at(run % 2));
-        if (cost.milliseconds < best.at(run % 2).milliseconds) best.at(run % 2) = cost;
-      }
-      const double ratio = best[1].milliseconds / best[0].milliseconds;
-      const bool grows =
-          dimension.field == &Shape::rounds && best[1].mib > best[0].mib + memory_noise_mib;
-      missed += ratio > time_bar || grows ? 1 : 0;
+      const Comparison costs = compare(client, subjects[0], subjects[1]);
+      const bool grows = dimension.field == &Shape::rounds &&
+                         costs.larger.mib > costs.smaller.mib + memory_noise_mib;
+      const bool misses = costs.ratio() > time_bar || grows;
+      missed += misses ? 1 : 0;
       fmt::print("{:11}{:14}{:>9}{:>10.1f}{:>10.1f}{:>7.1f}{:>9.1f}{:>9.1f}{}\n", dimension.name,
-                 client.name, larger.*dimension.field, best[0].milliseconds, best[1].milliseconds,
-                 ratio, best[0].mib, best[1].mib, ratio > time_bar || grows ? "  MISSED" : "");
+                 client.name, larger.*dimension.field, costs.smaller.milliseconds,
+                 costs.larger.milliseconds, costs.ratio(), costs.smaller.mib, costs.larger.mib,
+                 misses ? "  MISSED" : "");
       std::fflush(stdout);
     }
   }

@@ -142,7 +142,8 @@ void Subject::write_records() const {
       add(mapping, process, 1);
     }
   }
-  for (size_t turn = 0; turn < shape_.rounds * shape_.processes; ++turn) {
+  const size_t switches = shape_.processes == 1 ? 1 : shape_.rounds * shape_.processes;
+  for (size_t turn = 0; turn < switches; ++turn) {
     add(perf::Switch{}, turn % shape_.processes, time_of(turn) - 1);
   }
   const std::string_view trace(reinterpret_cast<const char*>(trace_.data()), trace_.size());

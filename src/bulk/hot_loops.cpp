@@ -81,7 +81,7 @@ void Lap::follow_nodes() {
   for (;;) {
     for (; !outcomes.empty(); outcomes.take()) {
       const auto taken = static_cast<size_t>(outcomes.front());
-      NodeId next = graph.exits[2 * node + taken];
+      NodeId next = graph.exit(node, taken);
       if (next > by_stack) [[likely]] {
         stack.push(graph.junctions[node].calls);
         graph.count(node, taken, 1);

@@ -8,7 +8,7 @@
 namespace iptng {
 namespace {
 
-constexpr size_t first_chunk = 1 << 10;
+constexpr size_t first_chunk = 256;
 constexpr size_t huge_page = 2 << 20;
 constexpr size_t heap_until = 256 << 10;
 

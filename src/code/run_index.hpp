@@ -49,7 +49,7 @@ class RunIndex {
   }
 
   void grow() {
-    std::vector<Link> other(storage_.empty() ? 32 : 4 * storage_.size());
+    std::vector<Link> other(storage_.empty() ? 8 : 4 * storage_.size());
     storage_.swap(other);
     slots_ = storage_.data();
     mask_ = storage_.size() - 1;
