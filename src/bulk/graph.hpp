@@ -145,7 +145,7 @@ class Graph {
 
   [[nodiscard]] size_t slot_for(uint32_t context, uint64_t ip) const {
     const size_t mask = slots_.size() - 1;
-    for (size_t slot = (ip + context) * 0x9e3779b97f4a7c15 >> 32;; ++slot) {
+    for (size_t slot = hash_of_address(ip, context);; ++slot) {
       const NodeId id = slots_[slot & mask];
       if ((nodes_[id].ip == ip && nodes_[id].context == context) || id == 0) return slot & mask;
     }

@@ -6,6 +6,12 @@
 
 namespace iptng {
 
+// Neighbours in the code stay close in a table, so one that has outgrown the processor's caches is
+// missed once for several of them.
+constexpr uint64_t hash_of_address(uint64_t address, uint64_t salt = 0) {
+  return ((address / 32 + salt) * 0x9e3779b97f4a7c15 >> 32) + address;
+}
+
 // Runs by address: a hash table of links, with linear probing.
 class RunIndex {
  public:
@@ -41,7 +47,7 @@ class RunIndex {
 
   // The one that has `address`, or else the empty one where it belongs.
   [[nodiscard]] size_t slot_for(uint64_t address) const {
-    size_t slot = (address * 0x9e3779b97f4a7c15 >> 32) & mask_;
+    size_t slot = hash_of_address(address) & mask_;
     while (slots_[slot].address() != address && slots_[slot].run() != nullptr) {
       slot = (slot + 1) & mask_;
     }
