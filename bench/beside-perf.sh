@@ -21,23 +21,32 @@ done
 
 status=0
 
-# measure NAME [BASELINE GOAL]
-# Prints a row of the table, and leaves the median in `median`. Times are in microseconds.
+# measure PEER NAME GOAL [NAME GOAL]...
+# Prints a row of the table for each. They take turns, so that all meet the machine's slow spells.
 measure() {
-  local times=() start i
-  for ((i = 0; i < runs; ++i)); do
-    start=${EPOCHREALTIME/./}
-    run "$1" >/dev/null
-    times+=($((${EPOCHREALTIME/./} - start)))
+  local names=("$1") goals=('') samples=() start round i times median baseline
+  for ((i = 2; i < $#; i += 2)); do
+    names+=("${*:i:1}") goals+=("${*:i+1:1}")
   done
-  mapfile -t times < <(printf '%s\n' "${times[@]}" | sort -n)
-  median=${times[runs / 2]}
-  printf '%-48s %9.1f %9.1f %9.1f' "$1" "${median}e-3" "${times[0]}e-3" "${times[-1]}e-3"
-  if (($# > 1)); then
-    printf ' %8.1fx %4dx' "$((100 * $2 / median))e-2" "$3"
-    (($2 >= $3 * median)) || { printf ' MISSED'; status=1; }
-  fi
-  echo
+  for ((round = 0; round < runs; ++round)); do
+    for i in "${!names[@]}"; do
+      start=${EPOCHREALTIME/./}
+      run "${names[i]}" >/dev/null
+      samples[i]+=$((${EPOCHREALTIME/./} - start))$'\n' # Microseconds.
+    done
+  done
+  for i in "${!names[@]}"; do
+    mapfile -t times < <(printf %s "${samples[i]}" | sort -n)
+    median=${times[runs / 2]}
+    printf '%-48s %9.1f %9.1f %9.1f' "${names[i]}" "${median}e-3" "${times[0]}e-3" "${times[-1]}e-3"
+    if ((i == 0)); then
+      baseline=$median
+    else
+      printf ' %8.1fx %4dx' "$((100 * baseline / median))e-2" "${goals[i]}"
+      ((baseline >= goals[i] * median)) || { printf ' MISSED'; status=1; }
+    fi
+    echo
+  done
 }
 
 describe_machine() {
