@@ -19,6 +19,9 @@ while [[ ${1-} == -* ]]; do
 done
 [[ $runs =~ ^[1-9][0-9]*$ ]] || die "--runs: $runs is not a positive number"
 
+# A virtual machine's cores differ in speed, and processes that take turns would get one each.
+taskset --cpu-list --pid "$(cut -d' ' -f39 /proc/$$/stat)" $$ >/dev/null
+
 status=0
 
 # measure PEER NAME GOAL [NAME GOAL]...

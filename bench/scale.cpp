@@ -1,5 +1,6 @@
 // Whether ten times the trace, sections, processes or hot code costs at most twelve times the time,
 // and whether a longer trace costs memory. All inputs are made up.
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,6 +71,14 @@ Cost measure(const Client& client, const Subject& subject) {
   return cost;
 }
 
+// A virtual machine's cores differ in speed.
+void stay_on_this_core() {
+  cpu_set_t core;
+  CPU_ZERO(&core);
+  CPU_SET(static_cast<size_t>(sched_getcpu()), &core);
+  if (sched_setaffinity(0, sizeof core, &core) != 0) tools::fail_with_errno("stay on", "one core");
+}
+
 struct Comparison {
   Cost smaller;
   Cost larger;
@@ -98,6 +107,7 @@ void run(const tools::Program& program) {
   if (names.size() > 2) tools::fail("usage: bench-scale [DIMENSION [CLIENT]]");
   fmt::print("{:11}{:14}{:>9}{:>10}{:>10}{:>7}{:>9}{:>9}\n", "ten times", "client", "up to",
              "1x, ms", "10x, ms", "ratio", "1x, MiB", "10x, MiB");
+  stay_on_this_core();
   int missed = 0;
   for (const Dimension& dimension : dimensions) {
     if (!names.empty() && names[0] != dimension.name) continue;
