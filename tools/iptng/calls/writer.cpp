@@ -62,7 +62,8 @@ bool write_merged(const Program& program, const Settings& settings, Threads& thr
 
   bool has_calls = false;
   for (const auto& [key, sum] : sums) {
-    has_calls |= write_thread(settings, std::make_from_tuple<Thread>(key), writer,
+    const auto& [pid, tid, name] = key;
+    has_calls |= write_thread(settings, Thread{pid, tid, name}, writer,
                               [&tree = sum](const Visit& visit) { tree.replay(visit); });
   }
   return has_calls;

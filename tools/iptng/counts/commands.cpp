@@ -91,9 +91,9 @@ struct Merger {
 
 Part Part::parse(std::string_view text) {
   const auto number_in = [](std::string_view digits) {
-    uint64_t number = 0;
+    uint64_t value = 0;
     const char* const end = digits.data() + digits.size();
-    return std::from_chars(digits.data(), end, number).ptr == end ? number : 0;
+    return std::from_chars(digits.data(), end, value).ptr == end ? value : 0;
   };
   const size_t slash = text.find('/');
   const Part part{number_in(text.substr(0, slash)), number_in(text.substr(slash + 1))};

@@ -10,7 +10,7 @@ namespace {
 
 using namespace flag;
 
-uint32_t flags_of(iptng_op op) {
+uint32_t flags_of_op(iptng_op op) {
   switch (op) {
     case iptng_op_call: return branch | call;
     case iptng_op_ret: return branch | ret;
@@ -51,7 +51,7 @@ std::string letters(uint32_t flags) {
 
 // Empty if there is none.
 std::string name(uint32_t flags) {
-  constexpr std::array<std::pair<uint32_t, std::string_view>, 15> names = {{
+  constexpr std::array<std::pair<uint32_t, std::string_view>, 15> kinds = {{
       {branch | call, "call"},
       {branch | ret, "return"},
       {branch | conditional, "jcc"},
@@ -68,10 +68,10 @@ std::string name(uint32_t flags) {
       {branch | trace_begin | trace_end, "tr strt tr end"},
       {branch | call | vm_entry, "vmentry"},
   }};
-  for (const auto& [named, text] : names) {
+  for (const auto& [named, text] : kinds) {
     if (named == flags) return std::string(text);
   }
-  for (const auto& [named, text] : names) {
+  for (const auto& [named, text] : kinds) {
     if ((named | trace_end) == flags) return fmt::format("tr end  {}", text);
   }
   return {};
@@ -86,8 +86,8 @@ uint32_t flags_of(const iptng_state& state, bool has_event_trace) {
   } else if ((state.flags & iptng_flag_async) != 0) {
     flags = async_flags(state);
   } else {
-    flags =
-        state.from_ip == 0 ? branch | trace_begin : flags_of(static_cast<iptng_op>(state.insn.op));
+    flags = state.from_ip == 0 ? branch | trace_begin
+                               : flags_of_op(static_cast<iptng_op>(state.insn.op));
     if ((state.flags & iptng_flag_in_tx) != 0 && state.from_ip != 0) flags |= in_transaction;
   }
   if ((state.types & iptng_state_trace_begin) != 0) flags |= trace_begin;
