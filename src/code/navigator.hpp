@@ -72,6 +72,8 @@ class Navigator {
   [[nodiscard]] Asid asid() const { return memory_.asid(); }
   [[nodiscard]] pt_exec_mode mode() const { return mode_; }
   void set_image(Image& image);
+
+  // These two leave the links in place, and only refresh() drops them.
   void set_asid(const Asid& asid) { memory_.set_asid(asid); }
   void set_mode(pt_exec_mode mode) { mode_ = mode; }
 

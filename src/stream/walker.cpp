@@ -34,7 +34,8 @@ void Walker::set_image(Image* image) {
 void Walker::set_context(pt_exec_mode mode, const Asid& asid) {
   code_.set_mode(mode);
   code_.set_asid(asid);
-  code_.unlink();
+  // At once: another jump may come before the next walk, and would find the old context's run.
+  if (code_.refresh()) jump(ip_);
 }
 
 // While run_ is set here, the navigator is unlinked, so that walk() comes back.

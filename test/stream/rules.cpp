@@ -104,6 +104,23 @@ TEST_CASE("MODE.Exec decides how code is read") {
         "psb:1000 *1000>1002 1002 end:*1003>0");
 }
 
+TEST_CASE("known code is read anew if the mode or address space changed as tracing went off") {
+  States states("ffe0 40 ffe0");
+  states.sample(iptng_period_instructions, 1);
+  SECTION("mode") {
+    CHECK(states.decode(start().tip(0x1002).mode(ptem_32bit).pgd().pge(0x1002).pgd()) ==
+          "psb:1000 *1000>1002 end:*1002>0 begin:0>1002 1002 end:*1003>0");
+  }
+  SECTION("address space") {
+    const pt_asid first{sizeof(pt_asid), 0x4000, pt_asid_no_vmcs};
+    const pt_asid second{sizeof(pt_asid), 0x5000, pt_asid_no_vmcs};
+    iptng_image_add_memory(states.image(), "\xff\xe0", 2, &first, 0x2000, 0);
+    iptng_image_add_memory(states.image(), "\x90\xff\xe0", 3, &second, 0x2000, 0);
+    CHECK(states.decode(start().pip(0x4000).tip(0x2000).pip(0x5000).pgd().pge(0x2000).pgd()) ==
+          "psb:1000 *1000>2000 end:*2000>0 begin:0>2000 2000 end:*2001>0");
+  }
+}
+
 TEST_CASE("PIP selects the address space, and a guest's code can be left out") {
   const Trace trace = start().pip(0x5000, true).tip(0x2000).pgd();
   States states("0f01c2");
