@@ -82,8 +82,7 @@ int iptng_blk_next_batch(pt_block_decoder* decoder, pt_block* blocks, size_t cap
     pt_block& block = size == sizeof(pt_block) ? blocks[filled] : other_size;
     status = decoder->core.next(block);
     if (size != sizeof(pt_block)) {
-      compat::store_and_zero_excess(block, reinterpret_cast<pt_block*>(bytes + filled * size),
-                                    size);
+      iptng::store_and_zero_excess(block, reinterpret_cast<pt_block*>(bytes + filled * size), size);
     }
     if (block.ninsn != 0) ++filled;
   }

@@ -45,6 +45,6 @@ const pt_config* pt_evt_get_config(const pt_event_decoder* decoder) {
 int pt_evt_next(pt_event_decoder* decoder, pt_event* event, size_t size) {
   if (decoder == nullptr || event == nullptr) return -pte_invalid;
   const int status = decoder->core.next();
-  if (status >= 0) compat::store_and_zero_excess(decoder->core.event(), event, size);
+  if (status >= 0) iptng::store_and_zero_excess(decoder->core.event(), event, size);
   return status;
 }

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "api/config.hpp"
+#include "api/sized.hpp"
 #include "event/event_decoder.hpp"
 
 namespace iptng::compat {
@@ -35,17 +36,6 @@ Handle* allocate(const pt_config* config) {
 template <class Handle>
 const pt_config* config_of(const Handle* handle) {
   return handle != nullptr ? &handle->config : nullptr;
-}
-
-// Copies a result into a caller's structure of any size.
-template <class Result>
-void store_and_zero_excess(const Result& result, Result* out, size_t size) {
-  if (size < sizeof result) {
-    std::memcpy(out, &result, size);
-    return;
-  }
-  std::memcpy(out, &result, sizeof result);
-  if (size > sizeof result) std::memset(out + 1, 0, size - sizeof result);
 }
 
 // Out of line, so that the entry points need no stack frame.

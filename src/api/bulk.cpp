@@ -1,9 +1,8 @@
 #include <iptng/bulk.h>
 
-#include <cstring>
-
 #include "api/config.hpp"
 #include "api/image_handle.hpp"
+#include "api/sized.hpp"
 #include "bulk/counter.hpp"
 #include "image/allocation.hpp"
 
@@ -15,14 +14,6 @@ struct iptng_counter {
 };
 
 namespace {
-
-// Fields that the caller's structure lacks are zero.
-template <class Params>
-Params read_params(const Params* given) {
-  Params copy{};
-  if (given != nullptr) std::memcpy(&copy, given, std::min(given->size, sizeof copy));
-  return copy;
-}
 
 bool is_valid(const iptng_trace_params& params) {
   if (params.switches == nullptr && params.switch_count != 0) return false;
@@ -45,7 +36,7 @@ int list(iptng_counter* counter, std::span<const Row> (Report::*make)(), const R
 }  // namespace
 
 iptng_counter* iptng_counter_alloc(const iptng_counter_params* params) {
-  const iptng_counter_params copy = read_params(params);
+  const iptng_counter_params copy = iptng::read_sized(params);
   if (copy.image == nullptr || copy.threads > IPTNG_MAX_THREADS || copy.reserved != 0) {
     return nullptr;
   }
@@ -57,7 +48,7 @@ void iptng_counter_free(iptng_counter* counter) { delete counter; }
 int iptng_counter_add(iptng_counter* counter, const pt_config* config,
                       const iptng_trace_params* params) {
   const std::optional<pt_config> whole = iptng::read_config(config);
-  const iptng_trace_params copy = read_params(params);
+  const iptng_trace_params copy = iptng::read_sized(params);
   if (counter == nullptr || !whole || !is_valid(copy)) return -pte_invalid;
   if (params != nullptr && params->size < offsetof(iptng_trace_params, begin)) return -pte_invalid;
   return counter->core.add(*whole, copy);
@@ -71,11 +62,8 @@ int iptng_counter_reset(iptng_counter* counter) {
 
 int iptng_counter_totals(iptng_counter* counter, iptng_totals* totals, size_t size) {
   if (counter == nullptr || totals == nullptr) return -pte_invalid;
-  return iptng::or_nomem([&] {
-    const iptng_totals sum = counter->core.report().totals();
-    std::memset(totals, 0, size);
-    std::memcpy(totals, &sum, std::min(size, sizeof sum));
-  });
+  return iptng::or_nomem(
+      [&] { iptng::store_and_zero_excess(counter->core.report().totals(), totals, size); });
 }
 
 int iptng_counter_spaces(iptng_counter* counter, const iptng_space** spaces, size_t* count) {

@@ -1,10 +1,11 @@
 // The entry points of <iptng/perf-data.h>. They are part of libipt-sb.
 #include <cstdio>
-#include <cstring>
 
+#include "api/sized.hpp"
 #include "perf/data/reader.hpp"
 
 using namespace iptng::perf;
+using iptng::store_and_zero_excess;
 
 struct iptng_perf : Reader {
   using Reader::Reader;
@@ -35,8 +36,7 @@ int guarded(std::span<char> message, Action action) {
 
 iptng_perf_options read_options(const iptng_perf_options* given) {
   constexpr uint32_t known_flags = (iptng_perf_period_in_ns << 1) - 1;
-  iptng_perf_options options{};
-  if (given != nullptr) std::memcpy(&options, given, std::min(given->size, sizeof options));
+  const iptng_perf_options options = iptng::read_sized(given);
   if ((options.flags & ~known_flags) != 0 || options.period_type > iptng_period_mtc) {
     throw Failure("the options have an unknown flag or type of period");
   }
@@ -56,12 +56,6 @@ iptng_perf* open_with(Open open, const iptng_perf_options* options, char* messag
     perf = std::make_unique<iptng_perf>(open(), copy).release();
   });
   return perf;
-}
-
-template <class Result>
-void store(const Result& result, Result* out, size_t size) {
-  std::memset(out, 0, size);
-  std::memcpy(out, &result, std::min(size, sizeof result));
 }
 
 int check_queue(const iptng_perf* perf, uint32_t queue, bool has_arguments) {
@@ -148,14 +142,15 @@ const iptng_perf_queue* iptng_perf_get_queue(const iptng_perf* perf, uint32_t qu
 
 int iptng_perf_get_buffer(iptng_perf* perf, uint32_t queue, uint64_t index,
                           iptng_perf_buffer* buffer, size_t size) {
-  return with_item(perf, queue, &Queue::buffers, index, buffer != nullptr,
-                   [&] { store(perf->describe_buffer(queue, index), buffer, size); });
+  return with_item(perf, queue, &Queue::buffers, index, buffer != nullptr, [&] {
+    store_and_zero_excess(perf->describe_buffer(queue, index), buffer, size);
+  });
 }
 
 int iptng_perf_load_buffer(iptng_perf* perf, uint32_t queue, uint64_t index,
                            iptng_perf_buffer* buffer, size_t size) {
   return with_item(perf, queue, &Queue::buffers, index, buffer != nullptr,
-                   [&] { store(perf->load_buffer(queue, index), buffer, size); });
+                   [&] { store_and_zero_excess(perf->load_buffer(queue, index), buffer, size); });
 }
 
 int iptng_perf_release(iptng_perf* perf, uint32_t queue) {
@@ -168,7 +163,8 @@ int iptng_perf_get_stretch(iptng_perf* perf, uint32_t queue, uint64_t index,
                            iptng_perf_stretch* stretch, size_t size) {
   return with_item(perf, queue, &Queue::stretches, index, stretch != nullptr, [&] {
     const Queues& queues = perf->queues();
-    store<iptng_perf_stretch>(queues.stretch(queues.all()[queue], index), stretch, size);
+    store_and_zero_excess<iptng_perf_stretch>(queues.stretch(queues.all()[queue], index), stretch,
+                                              size);
   });
 }
 

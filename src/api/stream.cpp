@@ -1,10 +1,9 @@
 #include <iptng/stream.h>
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "api/image_handle.hpp"
+#include "api/sized.hpp"
 #include "stream/decoder.hpp"
 
 struct iptng_stream {
@@ -27,9 +26,7 @@ bool is_valid(const iptng_stream_params& params) {
 }  // namespace
 
 iptng_stream* iptng_stream_alloc(const iptng_stream_params* params) {
-  if (params == nullptr) return nullptr;
-  iptng_stream_params copy{};
-  std::memcpy(&copy, params, std::min(params->size, sizeof copy));
+  const iptng_stream_params copy = iptng::read_sized(params);
   if (!is_valid(copy)) return nullptr;
   iptng_stream* stream = nullptr;
   iptng::try_to([&] { stream = new iptng_stream(copy); });

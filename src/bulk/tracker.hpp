@@ -29,7 +29,6 @@ class Tracker {
   [[nodiscard]] bool enters(Position psb);
 
   [[nodiscard]] bool is_certain() const { return certain_; }
-  [[nodiscard]] bool has_ended() const { return phase_ == Phase::ended; }
 
   // Whether a block or an edge that it has yet to count is the same for one that came all the way.
   [[nodiscard]] bool is_settled() const { return certain_ || path_.is_settled(); }

@@ -163,7 +163,10 @@ TEST_CASE_METHOD(Script, "a list of sections is read as editors save it") {
         "\xef\xbb\xbf# The program.\r\n\r\ncode.bin:0:0x6:0x1000 \r\n code.bin:6:99:0X1006");
   CHECK(script("--itrace=i1i -F ip") == expected);
 
-  write("list", "\ncode.bin:0:0x1000\n");
+  write("list", "code.bin:0:0x6:0x1000\rcode.bin:6:99:0x1006\r");
+  CHECK(script("--itrace=i1i -F ip") == expected);
+
+  write("list", "\r\ncode.bin:0:0x1000\n");
   CHECK(complaint(command) == "list:2: expected FILE:OFFSET:SIZE:ADDRESS.");
   write("list", "gone.bin:0:0:0x1000\n");
   CHECK(complaint(command) == "list:1: failed to open gone.bin: No such file or directory.");

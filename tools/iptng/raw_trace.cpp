@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t max_list_size = 256 << 20;
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r";
+  constexpr std::string_view blanks = " \t";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
@@ -59,9 +59,10 @@ void RawTrace::add_sections(const std::string& list) {
 
   const std::filesystem::path folder = std::filesystem::path(list).parent_path();
   for (size_t number = 1; !text.empty(); ++number) {
-    const size_t length = std::min(text.find('\n'), text.size());
+    const size_t length = std::min(text.find_first_of("\r\n"), text.size());
     const std::string_view line = trimmed(text.substr(0, length));
-    text.remove_prefix(std::min(length + 1, text.size()));
+    const size_t ending = text.substr(length).starts_with("\r\n") ? 2 : 1;
+    text.remove_prefix(std::min(length + ending, text.size()));
     if (line.empty() || line.starts_with('#')) continue;
 
     auto section = parse_section(line);
