@@ -14,32 +14,29 @@ namespace {
 class Counter {
  public:
   Counter(const Library& library, const Input& input, uint32_t threads)
-      : library_(library), sections_(library, input), image_(CALL(pt_image_alloc)(nullptr)) {
-    sections_.add_to(image_);
+      : library_(library),
+        sections_(library, input),
+        image_(CALL(pt_image_alloc)(nullptr), CALL(pt_image_free)),
+        counter_(nullptr, CALL(iptng_counter_free)) {
+    sections_.add_to(image_.get());
     iptng_counter_params params{};
     params.size = sizeof params;
-    params.image = image_;
+    params.image = image_.get();
     params.threads = threads;
-    counter_ = CALL(iptng_counter_alloc)(&params);
-  }
-  Counter(const Counter&) = delete;
-  Counter& operator=(const Counter&) = delete;
-  ~Counter() {
-    const Library& library = library_;
-    CALL(iptng_counter_free)(counter_);
-    CALL(pt_image_free)(image_);
+    counter_.reset(CALL(iptng_counter_alloc)(&params));
   }
 
   // Returns the number of instructions.
   uint64_t count(const pt_config& config) {
     const Library& library = library_;
+    iptng_counter* const counter = counter_.get();
     const iptng_edge_count* edges = nullptr;
     size_t size = 0;
     iptng_totals totals{};
-    if (CALL(iptng_counter_reset)(counter_) < 0 ||
-        CALL(iptng_counter_add)(counter_, &config, nullptr) < 0 ||
-        CALL(iptng_counter_edges)(counter_, &edges, &size) < 0 ||
-        CALL(iptng_counter_totals)(counter_, &totals, sizeof totals) < 0) {
+    if (CALL(iptng_counter_reset)(counter) < 0 ||
+        CALL(iptng_counter_add)(counter, &config, nullptr) < 0 ||
+        CALL(iptng_counter_edges)(counter, &edges, &size) < 0 ||
+        CALL(iptng_counter_totals)(counter, &totals, sizeof totals) < 0) {
       tools::fail("the counter has failed");
     }
     return totals.instructions;
@@ -48,8 +45,8 @@ class Counter {
  private:
   const Library& library_;
   Sections sections_;
-  pt_image* image_;
-  iptng_counter* counter_ = nullptr;
+  Handle<pt_image> image_;
+  Handle<iptng_counter> counter_;
 };
 
 struct Timed {

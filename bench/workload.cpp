@@ -24,20 +24,17 @@ void* Library::find(const char* name) const {
 bool Library::has(const char* name) const { return dlsym(handle_, name) != nullptr; }
 
 Sections::Sections(const Library& library, const Input& input)
-    : library_(library), input_(input), cache_(CALL(pt_iscache_alloc)(nullptr)) {}
-
-Sections::~Sections() {
-  const Library& library = library_;
-  CALL(pt_iscache_free)(cache_);
-}
+    : library_(library),
+      input_(input),
+      cache_(CALL(pt_iscache_alloc)(nullptr), CALL(pt_iscache_free)) {}
 
 void Sections::add_to(pt_image* image) const {
   const Library& library = library_;
   const auto add_file = CALL(pt_iscache_add_file);
   const auto add_cached = CALL(pt_image_add_cached);
   for (const auto& [file, offset, address, bytes] : input_.sections) {
-    int status = add_file(cache_, file.c_str(), offset, bytes.size(), address);
-    if (status >= 0) status = add_cached(image, cache_, status, nullptr);
+    int status = add_file(cache_.get(), file.c_str(), offset, bytes.size(), address);
+    if (status >= 0) status = add_cached(image, cache_.get(), status, nullptr);
     if (status < 0) tools::fail("{}: {}", file, pt_errstr(pt_errcode(status)));
   }
 }

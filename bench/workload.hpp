@@ -4,6 +4,7 @@
 #include <intel-pt.h>
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,10 @@ class Library {
   void* handle_;
 };
 
+// With the function of its own Library that frees it.
+template <class Object>
+using Handle = std::unique_ptr<Object, void (*)(Object*)>;
+
 struct Section {
   std::string file;
   uint64_t offset = 0;
@@ -41,16 +46,13 @@ struct Input {
 class Sections {
  public:
   Sections(const Library& library, const Input& input);
-  Sections(const Sections&) = delete;
-  Sections& operator=(const Sections&) = delete;
-  ~Sections();
 
   void add_to(pt_image* image) const;
 
  private:
   const Library& library_;
   const Input& input_;
-  pt_image_section_cache* cache_;
+  Handle<pt_image_section_cache> cache_;
 };
 
 // What was decoded. Times count only if this is the same for both libraries.

@@ -26,7 +26,8 @@ class Script {
 
   const pt_asid* asid() {
     const uint8_t bits = byte();
-    asid_ = {bits / 16U * 2, uint64_t{bits % 4U} << 12, has_bit(bits, 2) ? 0 : pt_asid_no_vmcs};
+    asid_ = {size_t{bits} / 16 * 2, uint64_t{bits % 4U} << 12,
+             has_bit(bits, 2) ? 0 : pt_asid_no_vmcs};
     return bits == 0 ? nullptr : &asid_;
   }
 

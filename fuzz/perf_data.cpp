@@ -140,7 +140,8 @@ std::vector<Bytes> seeds() {
   const Bytes binary = ElfImage{program.bytes, hex("abcdef")}.bytes();
   std::vector<Bytes> seeds;
   for (uint8_t i = 0; i < 60; ++i) {
-    const PerfData data = recording(program, random, static_cast<unsigned>(random() & random()));
+    const auto features = static_cast<unsigned>(random());
+    const PerfData data = recording(program, random, features & static_cast<unsigned>(random()));
     const Settings settings{0, i, i % 8 == 0, 5};
     seeds.push_back(join({bytes_of(settings), i % 3 == 0 ? data.pipe() : data.file(), binary}));
   }

@@ -192,7 +192,7 @@ TEST_CASE("the decoders that need no code allocate only themselves") {
     pt_qry_free_decoder(queries);
     return fmt::format("{} items", count);
   });
-  CHECK(faults == 2 * 4);
+  CHECK(faults == size_t{2} * 4);
 }
 
 TEST_CASE("a counter is exact after any allocation has failed, once it is reset") {

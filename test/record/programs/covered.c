@@ -48,7 +48,7 @@ static void leave(int sum) {
 }
 
 int main(int argc, char** argv) {
-  const int rounds = argc > 1 ? atoi(argv[1]) : 20;
+  const int rounds = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 20;
   int (*const combine)(int, int) = add;
   int sum = 0;
   for (int i = 0; i < rounds; ++i) {

@@ -144,8 +144,9 @@ std::string profile_report(const FoundCode& code, const ReportSettings& settings
     total.add(cost);
     rows.push_back({subject, cost});
   }
-  std::ranges::stable_sort(rows, std::greater{},
-                           [](const Row& row) { return row.cost.instructions; });
+  std::ranges::sort(rows, [](const Row& a, const Row& b) {
+    return std::tie(b.cost.instructions, a.subject) < std::tie(a.cost.instructions, b.subject);
+  });
   return (settings.format == ReportSettings::Format::json ? json : table)(rows, total, settings.by);
 }
 

@@ -60,12 +60,12 @@ std::string RollCall::Run::difference_from(const Run& other) const {
 std::vector<std::string> RollCall::complaints() const {
   std::vector<std::string> lines = repeats_;
 
-  // What the user most likely meant comes first: whole runs, then those with the most shards.
+  // What the user most likely meant comes first: whole runs, then by shards, then the earliest.
   std::vector<const Run*> ranking;
   ranking.reserve(runs_.size());
   for (const Run& run : runs_) ranking.push_back(&run);
-  std::ranges::stable_sort(ranking, std::greater{}, [](const Run* run) {
-    return std::pair(run->is_whole(), run->files.size());
+  std::ranges::sort(ranking, std::greater{}, [&](const Run* run) {
+    return std::tuple(run->is_whole(), run->files.size(), runs_.data() - run);
   });
 
   std::map<uint64_t, const Run*> meant;  // By trace.
