@@ -15,8 +15,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${IP
 if(IPTNG_SANITIZE)
   add_compile_options(-fsanitize=${IPTNG_SANITIZE} -fno-sanitize-recover=all -Og -g1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${IPTNG_SANITIZE})
   # The examples are C, and the library that they load needs the checks for C++.
-  add_link_options(-fsanitize=${IPTNG_SANITIZE} $<$<C_COMPILER_ID:Clang>:-fsanitize-link-c++-runtime>)
+  add_link_options("$<$<LINK_LANG_AND_ID:C,Clang>:-fsanitize-link-c++-runtime;-lstdc++>")
 endif()
 
 if(IPTNG_COVERAGE)
