@@ -48,12 +48,15 @@ struct Result {
 };
 using Row = std::pair<Workload, std::array<Result, 2>>;
 
-void time_row(Row& row, const std::array<Library, 2>& libraries, const Input& input,
-              unsigned runs) {
-  auto& [workload, results] = row;
+// Each round runs every row, so that a slow spell of the machine does not fall on one alone.
+void time_rows(std::span<Row> rows, const std::array<Library, 2>& libraries, const Input& input,
+               unsigned runs) {
   for (unsigned run = 0; run < runs; ++run) {
-    for (size_t i = 0; i < libraries.size(); ++i) {
-      results[i].times.add([&] { results[i].tally = workload.run(libraries[i], input); });
+    for (Row& row : rows) {
+      for (size_t i = 0; i < libraries.size(); ++i) {
+        Result& result = row.second[i];
+        result.times.add([&] { result.tally = row.first.run(libraries[i], input); });
+      }
     }
   }
 }
@@ -143,10 +146,8 @@ void run(const tools::Program& program) {
   }
   fmt::print("{:13}{:>10}{:>20}{:>20}{:>10}  {}\n", "best / median", "items", "ours, ms",
              "baseline, ms", "speed-up", "peak MiB, ours / baseline");
-  for (Row& row : rows) {
-    time_row(row, libraries, input, runs);
-    print_row(row);
-  }
+  time_rows(rows, libraries, input, runs);
+  for (const Row& row : rows) print_row(row);
   if (is_wanted("edges", true)) time_counting(libraries[0], libraries[1], input, runs);
 }
 
