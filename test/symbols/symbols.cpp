@@ -78,8 +78,10 @@ TEST_CASE("a PLT entry is named after the slot that it jumps through") {
   Binary binary({IPTNG_SAMPLES + GENERATE(as<std::string>(), "sample.so", "sample-ibt.so")});
   const uint64_t price = start_of(binary.symbols(), "shop::price");
   const Bytes code = binary.bytes(price, binary.symbols().find(price)->size);
-  const auto call = std::ranges::search(code, hex("48 89 c7 e8")).end();  // mov rdi, rax; call
+  const Bytes before = hex("48 89 c7 e8");  // mov rdi, rax; call
+  auto call = std::search(code.begin(), code.end(), before.begin(), before.end());
   REQUIRE(call != code.end());
+  call += std::ssize(before);
   int32_t distance = 0;
   std::copy_n(call, 4, reinterpret_cast<uint8_t*>(&distance));
   const uint64_t target = price + static_cast<uint64_t>(call + 4 - code.begin() + distance);
