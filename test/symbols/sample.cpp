@@ -26,4 +26,5 @@ asm(R"(
   function inner, local, 8;                                                        .skip 16
                                                                                    .skip 16
   function _Z4lastv.cold, local, 16;                                               .skip 16
+  function calls_puts, globl, 16; call puts@PLT;                                   .skip 11
 )");

@@ -76,15 +76,12 @@ TEST_CASE("the same symbols have perf's names") {
 
 TEST_CASE("a PLT entry is named after the slot that it jumps through") {
   Binary binary({IPTNG_SAMPLES + GENERATE(as<std::string>(), "sample.so", "sample-ibt.so")});
-  const uint64_t price = start_of(binary.symbols(), "shop::price");
-  const Bytes code = binary.bytes(price, binary.symbols().find(price)->size);
-  const Bytes before = hex("48 89 c7 e8");  // mov rdi, rax; call
-  auto call = std::search(code.begin(), code.end(), before.begin(), before.end());
-  REQUIRE(call != code.end());
-  call += std::ssize(before);
+  const uint64_t call = start_of(binary.symbols(), "calls_puts");
+  const Bytes code = binary.bytes(call, 5);
+  REQUIRE(code.size() == 5);
   int32_t distance = 0;
-  std::copy_n(call, 4, reinterpret_cast<uint8_t*>(&distance));
-  const uint64_t target = price + static_cast<uint64_t>(call + 4 - code.begin() + distance);
+  std::copy_n(&code[1], 4, reinterpret_cast<uint8_t*>(&distance));
+  const uint64_t target = call + 5 + static_cast<uint64_t>(distance);
 
   CHECK(name_at(binary.symbols(), target) == "puts@plt+0");
   CHECK(binary.symbols().find(target)->kind == Symbol::Kind::stub);
@@ -114,7 +111,8 @@ TEST_CASE("functions and lines come from the debug information") {
     CHECK(row.start == std::exchange(end, row.end));
     if (lines.empty() || lines.back() != row.source.line) lines.push_back(row.source.line);
   }
-  CHECK(lines == std::vector<uint32_t>{8, 9, 10, 11});
+  std::erase(lines, 11);  // GCC gives the closing brace a row, and Clang does not.
+  CHECK(lines == std::vector<uint32_t>{8, 9, 10});
   CHECK(end >= binary.symbols().find(unused)->end());
 }
 
