@@ -1,6 +1,7 @@
 #pragma once
 
 #include "flow/flow.hpp"
+#include "flow/words.hpp"
 
 namespace iptng {
 
@@ -30,16 +31,15 @@ class BlockDecoder {
 
  private:
   void describe(const Run& run, pt_block& block) const {
-    block = {.ip = run.ip,
-             .end_ip = run.end_ip,
-             .isid = run.isid,
-             .mode = flow_.mode(),
-             .iclass = static_cast<pt_insn_class>(run.iclass),
-             .ninsn = run.ninsn,
-             .raw = {},
-             .size = 0,
-             .speculative = flow_.speculative(),
-             .truncated = 0};
+    static_assert(offsetof(pt_block, ninsn) == 28 && offsetof(pt_block, size) == 45);
+    block.ip = run.ip;
+    block.end_ip = run.end_ip;
+    block.isid = run.isid;
+    block.mode = flow_.mode();
+    block.iclass = static_cast<pt_insn_class>(run.iclass);
+    store_word<28>(block, uint32_t{run.ninsn});  // The raw bytes and their size are 0.
+    store_word<32>(block, uint64_t{0});
+    store_word<40>(block, uint64_t{flow_.speculative()} << 48);
   }
 
   [[gnu::noinline]] int next_unlinked(pt_block& block) {

@@ -56,7 +56,9 @@ inline void InsnDecoder::open(const Run& run, pt_insn& first) {
   origin_ = origin;
   step_ = steps.data() + 1;
   end_ = steps.data() + steps.size();
-  describe(origin, steps.front(), first);
+  // This often follows a mispredicted branch, so it waits for no load that it can do without.
+  const Step& step = steps.front();
+  describe(origin, {.distance = 0, .offset = 0, .size = step.size, .iclass = step.iclass}, first);
 }
 
 // Whenever this decoder has anything to remember, the flow is not linked.

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 
 #include "flow/flow.hpp"
+#include "flow/words.hpp"
 
 namespace iptng {
 
@@ -48,17 +48,18 @@ class InsnDecoder {
 
   // Whole words are stored, since the caller's structure need not be initialised.
   void describe(const Origin& origin, const Step& step, pt_insn& insn) const {
-    static_assert(offsetof(pt_insn, size) == offsetof(pt_insn, raw) + 15);
-    constexpr size_t flags = offsetof(pt_insn, size) + 1;
-    auto* const out = reinterpret_cast<char*>(&insn);
-    std::memcpy(out + offsetof(pt_insn, raw), origin.bytes + step.offset, 16);
+    constexpr size_t raw = offsetof(pt_insn, raw);
+    static_assert(offsetof(pt_insn, size) == raw + 15);
+    const uint8_t* const bytes = origin.bytes + step.offset;
+    store_word<raw>(insn, word_at<uint32_t>(bytes));
+    store_word<raw + 4>(insn, word_at<uint64_t>(bytes + 4));
+    store_word<raw + 12>(insn, word_at<uint32_t>(bytes + 12));
     insn.size = step.size;
     insn.ip = origin.ip + static_cast<uint64_t>(step.distance);
     insn.isid = origin.isid;
     insn.mode = flow_.mode();
     insn.iclass = static_cast<pt_insn_class>(step.iclass);
-    const uint32_t speculative = flow_.speculative() ? 1 : 0;
-    std::memcpy(out + flags, &speculative, sizeof speculative);
+    store_word<raw + 16>(insn, uint32_t{flow_.speculative()});
   }
 
   int next_block(pt_insn& insn);
