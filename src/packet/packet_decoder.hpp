@@ -18,9 +18,9 @@ class PacketDecoder {
   [[nodiscard]] int next(pt_packet& packet) {
     const Position at = position_;
     if (at >= roomy_end_) return next_carefully(packet);
-    const FirstByte& row = first_bytes[*at];
-    const uint32_t size = row.size;
+    const size_t size = first_byte_sizes[*at];
     if (size == 0) return next_carefully(packet);
+    const FirstByte& row = first_bytes[*at];
     position_ = at + size;
     row.parse(at, packet);
     return static_cast<int>(size);

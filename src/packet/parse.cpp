@@ -200,6 +200,14 @@ constinit const std::array<FirstByte, 256> first_bytes = [] {
   return rows;
 }();
 
+constinit const std::array<uint8_t, 256> first_byte_sizes = [] {
+  std::array<uint8_t, 256> sizes{};
+  for (unsigned first = 0; first < sizes.size(); ++first) {
+    sizes[first] = static_cast<uint8_t>(row_for(static_cast<uint8_t>(first)).size);
+  }
+  return sizes;
+}();
+
 int parse_packet(const pt_config& config, Position& at, pt_packet& packet) {
   const Position start = is_stub_of_cyc(config, at) ? at + 1 : at;
   int size = parse_known(start, config.end, packet);

@@ -31,6 +31,9 @@ struct FirstByte {
 
 [[gnu::visibility("hidden")]] extern const std::array<FirstByte, 256> first_bytes;
 
+// Their sizes again. The next packet waits for this load, and here it needs no shift before it.
+[[gnu::visibility("hidden")]] extern const std::array<uint8_t, 256> first_byte_sizes;
+
 // Parses the packet at `at` and moves `at` behind it. Returns the packet's size, or an error that
 // leaves `at` alone. Applies the errata skd007 and skz84, and the unknown-opcode callback.
 [[nodiscard]] int parse_packet(const pt_config& config, Position& at, pt_packet& packet);
