@@ -58,13 +58,14 @@ class Graph {
     Junction* junctions;
     Way* counted_end;
 
-    // Each step waits for this load. Keeping the outcome's addition off that path, and fetching the
-    // nodes that came next the first time, gains 3 to 7%.
+    // Each step waits for this load, so no arithmetic may come before it: a tenth of the time is at
+    // stake. The prefetch is for the nodes that came next the first time.
     [[nodiscard]] NodeId exit(size_t id, size_t taken) const {
       const NodeId* column = exits + taken;
       asm("" : "+r"(column));
-      __builtin_prefetch(exits + 2 * id + 8);
-      return column[2 * id];
+      const NodeId next = column[2 * id];
+      __builtin_prefetch(exits + size_t{2} * next + 8);
+      return next;
     }
 
     void count(size_t id, size_t taken, uint64_t times) {
