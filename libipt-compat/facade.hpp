@@ -54,7 +54,11 @@ template <class Handle, class Result>
     return -pte_invalid;
   if (size != sizeof *out) [[unlikely]]
     return next_of_other_size(handle, out, size);
-  return handle->core.next(*out);
+  // Offsets from the core fit one byte, and those from the handle do not. The shorter code is 4%
+  // faster.
+  auto* core = &handle->core;
+  asm("" : "+r"(core));
+  return core->next(*out);
 }
 
 // The `event` call of the query and flow decoders.
