@@ -99,6 +99,8 @@ void PathEncoder::put_outcomes() {
 // PSB+. Nothing is compressed across it.
 void PathEncoder::put_header(std::optional<uint64_t> ip) {
   put_outcomes();
+  // If the packet before ends in 02 82, perf starts a snapshot two bytes early, and may crash.
+  if (written_ != 0) put_plain(ppt_pad);
   next_psb_ = written_ + settings_.psb_period;
   last_ip_.reset();
   returns_.clear();

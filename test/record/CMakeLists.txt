@@ -1,6 +1,7 @@
 add_subdirectory(programs)
 
-iptng_test(record SOURCES counts.cpp record.cpp recording.cpp script.cpp)
+iptng_test(record SOURCES counts.cpp path_encoder.cpp record.cpp recording.cpp script.cpp
+  LINK iptng_record)
 add_dependencies(record_test iptng recorded_programs)
 target_compile_definitions(record_test PRIVATE
   IPTNG_TOOL="$<TARGET_FILE:iptng>"
