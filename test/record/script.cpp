@@ -25,6 +25,13 @@ std::pair<std::string, std::string> first_difference(const std::string& left,
   return {line(left), line(right)};
 }
 
+// perf asks addr2line, which in DWARF 5 names the main file for the first lines of an included one.
+// The C library has such lines.
+std::string without_source_names(const std::string& listing) {
+  static const std::regex source_line("\n  [^ \n]+(:[1-9][0-9]*)\\b");
+  return std::regex_replace(listing, source_line, "\n  FILE$1");
+}
+
 void check_as_perf(const Recording& recording, const Words& arguments) {
   const std::string expected = recording.perf(arguments);
   CAPTURE(arguments);
@@ -42,7 +49,7 @@ TEST_CASE("script prints what perf prints of processes on several cpus") {
   const Recording recording({program("fork-exec")}, {"--per-cpu"});
   check_as_perf(recording, {"script"});
   check_as_perf(recording, {"script", "--itrace=be", "--ns", "-F", "+pid,+flags,+addr,+insn"});
-  check_as_perf(recording, {"script", "--itrace=i10us", "-F", "+srcline,+insnlen"});
+  check_as_perf(recording, {"script", "--itrace=i10us", "-F", "+insnlen"});
 
   const Outcome info = iptng(recording, {"info", "--strict", "--buffers"});
   CHECK(info.status == 0);
@@ -50,6 +57,17 @@ TEST_CASE("script prints what perf prints of processes on several cpus") {
   CHECK(has_line(info.out, "Queues: 2"));
   CHECK(has_line(info.out, "Buffers of queue 1:"));
   CHECK(has_line(info.out, "  found +/.*/fork-exec"));
+}
+
+TEST_CASE("script finds the source lines that perf finds, in the files they stand in") {
+  const Recording recording({program("includes")});
+  const Words arguments = {"script", "--itrace=cr", "-F", "ip,srcline"};
+  const std::string listing = iptng(recording, arguments).out;
+  CHECK(listing.find("\n  included.h:4\n") != std::string::npos);
+  CHECK(listing.find("\n  includes.c:4\n") != std::string::npos);
+  const auto [ours, theirs] = first_difference(without_source_names(listing),
+                                               without_source_names(recording.perf(arguments)));
+  CHECK(ours == theirs);
 }
 
 TEST_CASE("a binary that is gone or has changed is named, with what to do") {

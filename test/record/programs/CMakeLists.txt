@@ -4,7 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_custom_target(recorded_programs)
 foreach(source covered.c dlopen.c exceptions.cpp faults.c fork-exec.c function-pointers.c
-               longjmp.c recursion.c signals.c threads.c)
+               includes.c longjmp.c recursion.c signals.c threads.c)
   get_filename_component(name ${source} NAME_WE)
   add_executable(recorded-${name} ${source})
   set_target_properties(recorded-${name} PROPERTIES OUTPUT_NAME ${name})
@@ -12,3 +12,4 @@ foreach(source covered.c dlopen.c exceptions.cpp faults.c fork-exec.c function-p
   add_dependencies(recorded_programs recorded-${name})
 endforeach()
 target_compile_options(recorded-covered PRIVATE -g)
+target_compile_options(recorded-includes PRIVATE -g)

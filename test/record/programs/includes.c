@@ -1,0 +1,4 @@
+/* A call into a header. */
+#include "included.h"
+
+int main(void) { return twice(0); }
