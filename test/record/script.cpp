@@ -1,5 +1,6 @@
 // iptng script and iptng info on recordings of real programs, with perf as the judge.
 #include <filesystem>
+#include <functional>
 #include <regex>
 
 #include "record/recording.hpp"
@@ -32,11 +33,12 @@ std::string without_source_names(const std::string& listing) {
   return std::regex_replace(listing, source_line, "\n  FILE$1");
 }
 
-void check_as_perf(const Recording& recording, const Words& arguments) {
-  const std::string expected = recording.perf(arguments);
+template <class Filter = std::identity>
+void check_as_perf(const Recording& recording, const Words& arguments, Filter filter = {}) {
+  const std::string expected = filter(recording.perf(arguments));
   CAPTURE(arguments);
   REQUIRE_FALSE(expected.empty());
-  const auto [ours, theirs] = first_difference(iptng(recording, arguments).out, expected);
+  const auto [ours, theirs] = first_difference(filter(iptng(recording, arguments).out), expected);
   CHECK(ours == theirs);
 }
 
@@ -49,7 +51,8 @@ TEST_CASE("script prints what perf prints of processes on several cpus") {
   const Recording recording({program("fork-exec")}, {"--per-cpu"});
   check_as_perf(recording, {"script"});
   check_as_perf(recording, {"script", "--itrace=be", "--ns", "-F", "+pid,+flags,+addr,+insn"});
-  check_as_perf(recording, {"script", "--itrace=i10us", "-F", "+insnlen"});
+  check_as_perf(recording, {"script", "--itrace=i10us", "-F", "+srcline,+insnlen"},
+                without_source_names);
 
   const Outcome info = iptng(recording, {"info", "--strict", "--buffers"});
   CHECK(info.status == 0);
@@ -65,9 +68,7 @@ TEST_CASE("script finds the source lines that perf finds, in the files they stan
   const std::string listing = iptng(recording, arguments).out;
   CHECK(listing.find("\n  included.h:4\n") != std::string::npos);
   CHECK(listing.find("\n  includes.c:4\n") != std::string::npos);
-  const auto [ours, theirs] = first_difference(without_source_names(listing),
-                                               without_source_names(recording.perf(arguments)));
-  CHECK(ours == theirs);
+  check_as_perf(recording, arguments, without_source_names);
 }
 
 TEST_CASE("a binary that is gone or has changed is named, with what to do") {
