@@ -76,6 +76,9 @@ if(IPTNG_BUILD_TOOLS AND IPTNG_BUILD_TESTS)
   iptng_needs(IPTNG_BUILD_TESTS IPTNG_GCOV gcc)
   iptng_needs(IPTNG_BUILD_TESTS IPTNG_GENHTML lcov)
   iptng_needs(IPTNG_BUILD_TESTS IPTNG_PARALLEL parallel)
+  # Under Clang, CMAKE_OBJCOPY is LLVM's, which knows fewer ways to compress DWARF.
+  find_program(IPTNG_OBJCOPY objcopy)
+  iptng_needs(IPTNG_BUILD_TESTS IPTNG_OBJCOPY binutils)
 endif()
 
 if(IPTNG_BUILD_TESTS)

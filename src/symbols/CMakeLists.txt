@@ -1,5 +1,5 @@
 iptng_module(symbols
-  SOURCES binary.cpp debug_file.cpp debug_info.cpp demangle.cpp elf_file.cpp elf_symbols.cpp
-          perf_rules.cpp plt.cpp symbol_lists.cpp symbol_table.cpp)
+  SOURCES binary.cpp debug_file.cpp debug_info.cpp demangle.cpp dwarf_file.cpp elf_file.cpp
+          elf_symbols.cpp perf_rules.cpp plt.cpp symbol_lists.cpp symbol_table.cpp)
 target_include_directories(iptng_symbols PRIVATE ${IPTNG_LIBELF_INCLUDE_DIR} ${IPTNG_LIBDW_INCLUDE_DIR})
 target_link_libraries(iptng_symbols PRIVATE ${IPTNG_LIBDW} ${IPTNG_LIBELF} fmt::fmt)

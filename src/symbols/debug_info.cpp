@@ -1,7 +1,6 @@
 #include "symbols/debug_info.hpp"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -80,17 +79,12 @@ bool flag_of(Dwarf_Line* row, int (*get)(Dwarf_Line*, bool*)) {
 
 }  // namespace
 
-DebugInfo::File::File(const std::string& path)
-    : elf(path), dwarf(dwarf_begin_elf(elf.handle(), DWARF_C_READ, nullptr), dwarf_end) {
-  elf.stop_reading();
-}
-
 DebugInfo::DebugInfo(const Location& location, Layout layout) : layout_(std::move(layout)) {
   const std::string path = find_debug_file(location, ".debug_line");
-  Dwarf* const dwarf = file_.emplace(path).dwarf.get();
+  Dwarf* const dwarf = file_.emplace(path).handle();
   // In an object file, such as a kernel module, addresses and names still await relocation.
-  if (dwarf == nullptr || file_->elf.header().e_type == ET_REL) return;
-  open_supplement(location, path);
+  if (dwarf == nullptr || file_->header().e_type == ET_REL) return;
+  if (const auto& link = file_->supplement()) open_supplement(location, path, *link);
 
   Dwarf_CU* handle = nullptr;
   Dwarf_Die unit;
@@ -109,19 +103,14 @@ DebugInfo::DebugInfo(const Location& location, Layout layout) : layout_(std::mov
   keep_first_of_each(ranges_, &Range::start);
 }
 
-// libdw would look for it too, but not under symfs, and would map it.
-void DebugInfo::open_supplement(const Location& location, const std::string& path) {
-  const char* name = nullptr;
-  const void* id_bytes = nullptr;
-  const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(file_->dwarf.get(), &name, &id_bytes);
-  if (id_size <= 0) return;
-
-  const std::string id = build_id_text(id_bytes, id_size);
-  const std::string beside = std::filesystem::path(path).parent_path() / name;
+void DebugInfo::open_supplement(const Location& location, const std::string& path,
+                                const DwarfFile::Link& link) {
+  std::error_code error;
+  const std::string beside = std::filesystem::canonical(path, error).parent_path() / link.name;
   for (const auto& candidate :
-       {installed_debug_file(location, id), location.symfs + name, beside}) {
-    if (ElfFile(candidate).build_id() != id) continue;
-    dwarf_setalt(file_->dwarf.get(), supplement_.emplace(candidate).dwarf.get());
+       {installed_debug_file(location, link.build_id), location.symfs + link.name, beside}) {
+    if (ElfFile(candidate).build_id() != link.build_id) continue;
+    dwarf_setalt(file_->handle(), supplement_.emplace(candidate).handle());
     return;
   }
 }

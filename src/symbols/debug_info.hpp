@@ -1,13 +1,10 @@
 // Source lines and functions from DWARF, through libdw.
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include <memory>
 #include <unordered_map>
 
 #include "symbols/binary.hpp"
-#include "symbols/elf_file.hpp"
+#include "symbols/dwarf_file.hpp"
 
 namespace iptng::symbols {
 
@@ -21,13 +18,6 @@ class DebugInfo {
   std::vector<SourceFunction> functions();
 
  private:
-  struct File {
-    explicit File(const std::string& path);
-
-    ElfFile elf;
-    std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf;  // Null if there is none.
-  };
-
   // Addresses whose code comes from one compilation unit.
   struct Range {
     uint64_t start;
@@ -35,15 +25,16 @@ class DebugInfo {
     size_t unit;
   };
 
-  void open_supplement(const Location& location, const std::string& path);
+  void open_supplement(const Location& location, const std::string& path,
+                       const DwarfFile::Link& link);
   [[nodiscard]] const Range* range_at(uint64_t address) const;
   SourceLine source_of(Dwarf_Die& unit, Dwarf_Line* row);
   std::string_view full_path(Dwarf_Die& unit, const char* name);
   void add_functions(Dwarf_Die& unit, std::vector<SourceFunction>& functions);
 
   Layout layout_;
-  std::optional<File> supplement_;  // What dwz has moved out of the file.
-  std::optional<File> file_;
+  std::optional<DwarfFile> supplement_;
+  std::optional<DwarfFile> file_;
   std::vector<Dwarf_Die> units_;
   std::vector<Range> ranges_;                           // In order.
   std::unordered_map<const char*, std::string> paths_;  // By libdw's name.

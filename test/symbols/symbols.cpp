@@ -102,7 +102,7 @@ TEST_CASE("functions and lines come from the debug information") {
   CHECK(functions[1].linkage_name == "_ZN4shop6unusedEi");
   CHECK(functions[1].entry == unused);
   CHECK(functions[1].source.line == 8);
-  CHECK(fs::exists(functions[1].source.file));
+  CHECK(functions[1].source.file == "/source/sample.cpp");
 
   std::vector<uint32_t> lines;
   uint64_t end = unused;

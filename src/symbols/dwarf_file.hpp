@@ -1,0 +1,38 @@
+// The DWARF of one file, opened for libdw, which trusts a file more than we can.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <forward_list>
+#include <memory>
+
+#include "symbols/elf_file.hpp"
+
+namespace iptng::symbols {
+
+// It keeps no descriptor open, and libdw opens no other file through it.
+class DwarfFile {
+ public:
+  // The file into which dwz has moved what several files share.
+  struct Link {
+    std::string name;
+    std::string build_id;
+  };
+
+  explicit DwarfFile(const std::string& path);
+
+  // Null if there is no DWARF.
+  [[nodiscard]] Dwarf* handle() const { return dwarf_.get(); }
+  [[nodiscard]] const GElf_Ehdr& header() const { return elf_.header(); }
+  [[nodiscard]] const std::optional<Link>& supplement() const { return supplement_; }
+
+ private:
+  void terminate(Elf_Data& section);
+
+  ElfFile elf_;
+  std::forward_list<std::string> terminated_;  // Copies that stand in for sections.
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
+  std::optional<Link> supplement_;
+};
+
+}  // namespace iptng::symbols

@@ -1,0 +1,110 @@
+// DWARF that no compiler writes, put into a copy of the sample.
+#include <sys/stat.h>
+
+#include <map>
+
+#include "support/catch.hpp"
+#include "support/process.hpp"
+#include "support/scratch.hpp"
+#include "symbols/binary.hpp"
+
+namespace iptng::test {
+namespace {
+
+using namespace symbols;
+using namespace std::string_literals;
+using Sections = std::map<std::string, std::string>;
+
+const char* const stripped = IPTNG_SAMPLES "stripped.so";
+const char* const another_library = IPTNG_SAMPLES "sample-ibt.so";
+
+// The forms of a string: in place, or by its offset in another section.
+const char* const in_place = "08";
+const char* const in_debug_str = "0e";
+const char* const in_debug_line_str = "1f";
+const char* const in_supplement = "a13e";
+
+std::string raw(const std::string& digits) {
+  const Bytes bytes = hex(digits);
+  return {bytes.begin(), bytes.end()};
+}
+
+template <class Number>
+std::string raw_number(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+// A unit with one function, whose name comes last.
+Sections function_named(const std::string& form, const std::string& name) {
+  Binary binary({stripped});
+  const uint64_t address = binary.address_of(binary.symbols().all().front().start).value_or(0);
+  const std::string range = raw_number(address) + raw_number(uint64_t{1});
+  const std::string version_4 = raw("0400 00000000 08");
+  const std::string unit = version_4 + raw("01") + range + raw("02") + range + name;
+  return {{".debug_abbrev", raw("01 11 01  1101 1207 0000"  // 1: a unit, with low and high pc.
+                                "02 2e 00  1101 1207 03" +  // 2: a function, also with a name.
+                                form +
+                                "0000 00")},
+          {".debug_info", raw_number(static_cast<uint32_t>(unit.size())) + unit}};
+}
+
+std::string write_library(Scratch& scratch, const std::string& name, const char* original,
+                          const Sections& sections, const std::string& compression = "none") {
+  const std::string path = scratch.path(name);
+  std::vector<std::string> command = {IPTNG_OBJCOPY, "--strip-debug", original, path};
+  for (const auto& [section, bytes] : sections) {
+    command.push_back("--add-section=" + section + '=' + scratch.write(section, bytes));
+  }
+  REQUIRE(run(command).status == 0);
+  REQUIRE(run({IPTNG_OBJCOPY, "--compress-debug-sections=" + compression, path}).status == 0);
+  return path;
+}
+
+std::string name_of_function(const std::string& path) {
+  const std::vector<SourceFunction> functions = Binary({path}).functions();
+  return functions.empty() ? "-" : functions.front().linkage_name;
+}
+
+}  // namespace
+
+TEST_CASE("a string without an end stops where its section does") {
+  Scratch scratch;
+  const std::string name(200, 'x');  // Long enough to be worth compressing.
+  const std::string compression = GENERATE("none", "zlib", "zlib-gnu");
+  const auto [form, section] = GENERATE(table<std::string, std::string>({
+      {in_place, ".debug_str"},
+      {in_debug_str, ".debug_str"},
+      {in_debug_line_str, ".debug_line_str"},
+  }));
+  CAPTURE(compression, form);
+
+  Sections sections = function_named(form, form == in_place ? name : raw("00000000"));
+  sections[section] = name;
+  CHECK(name_of_function(write_library(scratch, "lib.so", stripped, sections, compression)) ==
+        name);
+}
+
+TEST_CASE("a supplement is read only if it is the right file") {
+  Scratch scratch;
+  Sections sections = function_named(in_supplement, raw("00000000"));
+  sections[".gnu_debugaltlink"] =
+      scratch.path("shared") + '\0' + raw(Binary({another_library}).build_id());
+  const std::string library = write_library(scratch, "lib.so", stripped, sections);
+  Sections shared = function_named(in_place, "\0"s);
+  shared[".debug_str"] = "price";
+
+  SECTION("with the build id of the link") {
+    write_library(scratch, "shared", another_library, shared);
+    CHECK(name_of_function(library) == "price");
+  }
+  SECTION("not with another") {
+    write_library(scratch, "shared", stripped, shared);
+    CHECK(name_of_function(library) == "-");
+  }
+  SECTION("and not from a pipe, which would block") {
+    REQUIRE(mkfifo(scratch.path("shared").c_str(), 0600) == 0);
+    CHECK(name_of_function(library) == "-");
+  }
+}
+
+}  // namespace iptng::test
