@@ -209,8 +209,21 @@ TEST_CASE("names are demangled without return type and parameters") {
       {"_ZThn8_N3foo3barEv", "non-virtual thunk to foo::bar()"},
       {"_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE", "core::ptr::drop_in_place<u8>"},
       {"_ZN26_$LT$a..B$u20$as$u20$C$GT$1f17h0123456789abcdefE.llvm.1", "<a::B as C>::f"},
+      {"_RNvCs1_4shop5price", "shop::price"},
   }));
   CHECK(demangle(linkage_name) == name);
+}
+
+TEST_CASE("a name that would be gigabytes long stays mangled") {
+  // f<A, B<A, A>, B<B<A, A>, B<A, A>>, ...>: each argument holds the one before it twice.
+  const auto doubled = [](std::string_view earlier_arguments) {
+    std::string name = "_Z1fI1A1BIS0_S0_E";
+    for (const char argument : earlier_arguments) name += fmt::format("S1_IS{0}_S{0}_E", argument);
+    return name + "Evv";
+  };
+  CHECK(demangle(doubled("2")) == "f<A, B<A, A>, B<B<A, A>, B<A, A> > >");
+  const std::string huge = doubled("23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  CHECK(demangle(huge) == huge);
 }
 
 TEST_CASE("kallsyms lists the kernel and its modules") {
