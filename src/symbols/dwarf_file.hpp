@@ -27,10 +27,8 @@ class DwarfFile {
   [[nodiscard]] const std::optional<Link>& supplement() const { return supplement_; }
 
  private:
-  void terminate(Elf_Data& section);
-
   ElfFile elf_;
-  std::forward_list<std::string> terminated_;  // Copies that stand in for sections.
+  std::forward_list<std::string> terminated_;  // Copies of sections, each followed by a NUL.
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
   std::optional<Link> supplement_;
 };

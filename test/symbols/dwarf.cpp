@@ -18,10 +18,12 @@ using Sections = std::map<std::string, std::string>;
 const char* const stripped = IPTNG_SAMPLES "stripped.so";
 const char* const another_library = IPTNG_SAMPLES "sample-ibt.so";
 
-// The forms of a string: in place, or by its offset in another section.
+// The forms of a string: in place, by its offset in another section, or by the index of that
+// offset.
 const char* const in_place = "08";
 const char* const in_debug_str = "0e";
 const char* const in_debug_line_str = "1f";
+const char* const by_index = "25";
 const char* const in_supplement = "a13e";
 
 std::string raw(const std::string& digits) {
@@ -82,6 +84,16 @@ TEST_CASE("a string without an end stops where its section does") {
   sections[section] = name;
   CHECK(name_of_function(write_library(scratch, "lib.so", stripped, sections, compression)) ==
         name);
+}
+
+TEST_CASE("a string that starts where its section ends is empty") {
+  Scratch scratch;
+  Sections sections = function_named(by_index, raw("00  00"));  // Index 0, and an end mark.
+  sections[".debug_str"] = "price\0"s;
+  const auto [offset, name] =
+      GENERATE(table<std::string, std::string>({{"02", "ice"}, {"06", ""}}));
+  sections[".debug_str_offsets"] = raw(offset + "000000");
+  CHECK(name_of_function(write_library(scratch, "lib.so", stripped, sections)) == name);
 }
 
 TEST_CASE("a supplement is read only if it is the right file") {
