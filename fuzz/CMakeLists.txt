@@ -42,6 +42,10 @@ iptng_fuzzer(pttc iptng_pttc)
 target_compile_definitions(pttc_fuzzer PRIVATE
   IPTNG_CASES="${PROJECT_SOURCE_DIR}/test/ptt" IPTNG_YASM="${IPTNG_YASM}")
 
+iptng_fuzzer(symbols iptng_symbols)
+target_compile_definitions(symbols_fuzzer PRIVATE IPTNG_SAMPLES="$<TARGET_FILE_DIR:sample>/")
+add_dependencies(symbols_fuzzer sample sample-ibt)
+
 iptng_fuzzer(shard iptng_subcommands nlohmann_json::nlohmann_json)
 target_compile_definitions(shard_fuzzer PRIVATE IPTNG_PROGRAM="$<TARGET_FILE:recorded-covered>")
 add_dependencies(shard_fuzzer recorded-covered)
