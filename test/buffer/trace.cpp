@@ -30,7 +30,7 @@ std::string contents(const iptng_trace& trace) {
   return text;
 }
 
-int open(std::span<uint8_t> bytes, uint64_t offset = 0) {
+int try_open(std::span<uint8_t> bytes, uint64_t offset = 0) {
   iptng_trace trace;
   return iptng_trace_open(&trace, bytes.data(), bytes.size(), offset);
 }
@@ -197,7 +197,7 @@ TEST_CASE("initialising zeroes the records unless told not to, and nothing aroun
   CHECK(all_are(block.bytes.first(64), 0xaa));
   CHECK(all_are(block.bytes.subspan(query(trace).begin, 100), zero ? 0 : 0xaa));
   CHECK(all_are(block.bytes.subspan(block.used), 0xaa));
-  CHECK(open(block.bytes, 64) == 0);
+  CHECK(try_open(block.bytes, 64) == 0);
 }
 
 TEST_CASE("initialising again empties a truncated trace") {
@@ -273,11 +273,11 @@ TEST_CASE("opening needs the whole trace") {
   Block block;
   block.add(config(100, 10));
   for (size_t size = 0; size < block.used; ++size) {
-    CHECK(open(block.bytes.first(size)) == -iptng_trace_no_room);
+    CHECK(try_open(block.bytes.first(size)) == -iptng_trace_no_room);
   }
-  CHECK(open(block.bytes, UINT64_MAX - 7) == -iptng_trace_no_room);
-  CHECK(open(block.bytes, 4) == -iptng_trace_misaligned);
-  CHECK(open(block.bytes, 8) == -iptng_trace_bad_magic);
+  CHECK(try_open(block.bytes, UINT64_MAX - 7) == -iptng_trace_no_room);
+  CHECK(try_open(block.bytes, 4) == -iptng_trace_misaligned);
+  CHECK(try_open(block.bytes, 8) == -iptng_trace_bad_magic);
 }
 
 TEST_CASE("any flipped bit in the fixed part of a header is refused") {
@@ -291,7 +291,7 @@ TEST_CASE("any flipped bit in the fixed part of a header is refused") {
                                      : -iptng_trace_damaged;
     CAPTURE(bit);
     block.bytes[byte] ^= static_cast<uint8_t>(1 << bit % 8);
-    CHECK(open(block.bytes) == expected);
+    CHECK(try_open(block.bytes) == expected);
     block.bytes[byte] ^= static_cast<uint8_t>(1 << bit % 8);
   }
 }
@@ -302,7 +302,7 @@ TEST_CASE("impossible limits are refused even with the right checksum") {
       hex("89 49 50 54 4e 47 54 42  01000000 00000000  c0ffffffffffffff  0100000000000000"
           "01000000 40000000  8cbf58c948797d3d  0000000000000000  ffffffffffffffff");
   std::ranges::copy(bytes, block.bytes.begin());
-  CHECK(open(block.bytes) == -iptng_trace_damaged);
+  CHECK(try_open(block.bytes) == -iptng_trace_damaged);
 }
 
 TEST_CASE("counters that no writers could leave are refused") {
@@ -317,7 +317,7 @@ TEST_CASE("counters that no writers could leave are refused") {
   header(block).closed = counters.closed;
   header(block).final_size = counters.final_size;
   header(block).cursor = counters.cursor;
-  CHECK(open(block.bytes) == -iptng_trace_damaged);
+  CHECK(try_open(block.bytes) == -iptng_trace_damaged);
   iptng_trace_info info;
   CHECK(iptng_trace_query(&trace, &info, sizeof info) == -iptng_trace_damaged);
   CHECK(iptng_trace_write(&trace, 0, "x", 1) == -iptng_trace_damaged);

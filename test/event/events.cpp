@@ -4,6 +4,7 @@
 #include <bit>
 #include <memory>
 
+#include "starts.hpp"
 #include "support/catch.hpp"
 #include "support/text.hpp"
 #include "support/trace.hpp"
@@ -14,10 +15,6 @@ namespace {
 constexpr uint64_t a = 0xa;
 constexpr uint64_t b = 0xb;
 constexpr uint64_t c = 0xc;
-
-// Traces that start with tracing on and off. events() leaves out this first header's only event.
-Trace on() { return Trace{}.psb().fup(0x1000).psbend(); }
-Trace off() { return Trace{}.psb().psbend(); }
 
 class Decoder {
  public:
@@ -41,6 +38,7 @@ class Decoder {
   std::unique_ptr<pt_event_decoder, decltype(&pt_evt_free_decoder)> decoder_;
 };
 
+// Leaves out the first header's only event.
 template <class Describe>
 std::string events(const pt_config& config, Describe describe) {
   const Decoder decoder(config);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "starts.hpp"
 #include "support/catch.hpp"
 #include "support/text.hpp"
 #include "support/trace.hpp"
@@ -9,19 +10,17 @@
 namespace iptng::test {
 namespace {
 
-using Decoder = std::unique_ptr<pt_query_decoder, decltype(&pt_qry_free_decoder)>;
+using Queries = std::unique_ptr<pt_query_decoder, decltype(&pt_qry_free_decoder)>;
 
-Decoder decoder_for(const Trace& trace) {
+Queries decoder_for(const Trace& trace) {
   const pt_config config = trace.config();
   return {pt_qry_alloc_decoder(&config), pt_qry_free_decoder};
 }
 
-Trace on() { return Trace{}.psb().fup(0x1000).psbend(); }
-
 // Asks, for each letter, for a (c)onditional branch, an (i)ndirect one, an (e)vent or the (t)ime.
 // A plus marks pts_event_pending, and a full stop pts_eos.
 std::string answers(const Trace& trace, std::string_view questions) {
-  const Decoder decoder = decoder_for(trace);
+  const Queries decoder = decoder_for(trace);
   pt_event event;
   REQUIRE(pt_qry_sync_forward(decoder.get(), nullptr) == pts_event_pending);
   REQUIRE(pt_qry_event(decoder.get(), &event, sizeof event) >= 0);
@@ -89,7 +88,7 @@ TEST_CASE("a sync gives the start address if tracing is on") {
 
 TEST_CASE("syncing backward gets past a header without events") {
   const Trace trace = Trace{}.header(0xa).psb().ovf().fup(0xb).tnt("t");
-  const Decoder decoder = decoder_for(trace);
+  const Queries decoder = decoder_for(trace);
   uint64_t ip = 0;
   CHECK(pt_qry_sync_backward(decoder.get(), &ip) == 0);
   CHECK(ip == 0);

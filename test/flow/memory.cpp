@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "code/navigator.hpp"
+#include "start.hpp"
 #include "support/catch.hpp"
 #include "support/session.hpp"
 
@@ -13,8 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using Cache = std::unique_ptr<pt_image_section_cache, decltype(&pt_iscache_free)>;
-
-Trace start() { return Trace{}.header(0x1000); }
 
 // Code at 1000, for a callback.
 struct Remote {

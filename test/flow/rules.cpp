@@ -1,13 +1,12 @@
 // How trace and code make instructions. The code is at 1000.
 #include <algorithm>
 
+#include "start.hpp"
 #include "support/catch.hpp"
 #include "support/session.hpp"
 
 namespace iptng::test {
 namespace {
-
-Trace start() { return Trace{}.header(0x1000); }
 
 std::string blocks(std::string_view code, const pt_config& config) {
   return Session<Blocks>(config).code(code).decode();

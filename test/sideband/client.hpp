@@ -15,7 +15,7 @@
 
 namespace iptng::test {
 
-using Session = std::unique_ptr<pt_sb_session, decltype(&pt_sb_free)>;
+using SidebandSession = std::unique_ptr<pt_sb_session, decltype(&pt_sb_free)>;
 using InsnDecoder = std::unique_ptr<pt_insn_decoder, decltype(&pt_insn_free_decoder)>;
 
 constexpr uint64_t user_ip = 0x7000;
@@ -134,7 +134,7 @@ class Client {
     return static_cast<Client*>(priv)->hear(pt_image_name(pt_sb_ctx_image(context)));
   }
 
-  Session session_;
+  SidebandSession session_;
   std::string heard_;
 };
 

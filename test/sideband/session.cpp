@@ -78,7 +78,7 @@ class Stage {
 
   std::string log_;
   std::list<Decoder> decoders_;
-  Session session_{pt_sb_alloc(nullptr), pt_sb_free};
+  SidebandSession session_{pt_sb_alloc(nullptr), pt_sb_free};
 };
 
 auto failing_at(char bad) {
@@ -239,7 +239,7 @@ TEST_CASE("a context starts with the kernel's sections of that moment") {
 }
 
 TEST_CASE("a reference keeps a context beyond its removal and its session") {
-  Session session(pt_sb_alloc(nullptr), pt_sb_free);
+  SidebandSession session(pt_sb_alloc(nullptr), pt_sb_free);
   pt_sb_context* const removed = context_of(session.get(), 1);
   REQUIRE(pt_sb_ctx_get(removed) == 0);
   CHECK(pt_sb_remove_context(session.get(), removed) == 0);
