@@ -32,6 +32,16 @@ find_package(Threads REQUIRED)
 # line, and if the compiler does not pack their scalar stores into vectors.
 set(iptng_tuning -falign-functions=64 -fno-tree-slp-vectorize)
 
+# iptng_build_in_batches()
+# Compiles the targets of this directory and below as unity builds, which takes half the time. It is
+# for all but the decoders, which are tuned as separate files. -DCMAKE_UNITY_BUILD=OFF overrules it.
+macro(iptng_build_in_batches)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
+  endif()
+endmacro()
+
 # iptng_module(NAME SOURCES file... [USES module...])
 # Declares the static library iptng_NAME, whose headers are included as "NAME/header.hpp".
 function(iptng_module name)

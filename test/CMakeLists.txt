@@ -4,6 +4,12 @@
 add_compile_options(-O0 -fPIC)
 set(CMAKE_UNITY_BUILD OFF)
 
+# iptng_optimise(file...)
+# The exception, for the files in which the property tests spend their time.
+function(iptng_optimise)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
 add_library(iptng_test_support STATIC
   support/packets.cpp support/process.cpp support/scratch.cpp support/session.cpp
   support/simulation.cpp support/states.cpp support/text.cpp support/trace.cpp)
@@ -12,17 +18,19 @@ target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
 target_precompile_headers(iptng_test_support PRIVATE
   support/catch.hpp <fmt/format.h> <filesystem> <fstream> <functional> <map> <random> <thread>)
 
-# The plain tally takes tens of millions of instructions, so it is worth optimising.
 add_library(iptng_test_counts STATIC support/counts.cpp)
 target_include_directories(iptng_test_counts PUBLIC .)
-target_compile_options(iptng_test_counts PRIVATE -O1)
 target_link_libraries(iptng_test_counts PUBLIC ipt fmt::fmt)
 
-if(Catch2_VERSION VERSION_LESS 3)
+iptng_optimise(support/counts.cpp support/simulation.cpp support/trace.cpp)
+
+if(TARGET Catch2::Catch2WithMain)
+  add_library(iptng_test_main ALIAS Catch2::Catch2WithMain)
+else()
   add_library(iptng_test_main STATIC support/main.cpp)
   target_link_libraries(iptng_test_main PUBLIC Catch2::Catch2)
-else()
-  add_library(iptng_test_main ALIAS Catch2::Catch2WithMain)
+endif()
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
   target_compile_definitions(iptng_test_support PUBLIC IPTNG_CATCH2_V3)
 endif()
 

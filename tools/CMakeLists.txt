@@ -1,3 +1,5 @@
+iptng_build_in_batches()
+
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 # Tests give the tools little to do, and optimising checked code doubles the time to build it.

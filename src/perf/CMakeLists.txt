@@ -1,3 +1,5 @@
+iptng_build_in_batches()
+
 iptng_module(perf SOURCES parse.cpp)
 
 set(data binaries code container contents elf events features file filter images inflater lane

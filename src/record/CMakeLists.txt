@@ -1,3 +1,5 @@
+iptng_build_in_batches()
+
 iptng_module(record
   SOURCES code.cpp engine.cpp follower.cpp log.cpp machine.cpp path_encoder.cpp perf_file.cpp
           perf_records.cpp record.cpp

@@ -1,3 +1,5 @@
+iptng_build_in_batches()
+
 iptng_module(symbols
   SOURCES binary.cpp debug_file.cpp debug_info.cpp demangle.cpp dwarf_file.cpp elf_file.cpp
           elf_symbols.cpp perf_rules.cpp plt.cpp symbol_lists.cpp symbol_table.cpp)
