@@ -5,13 +5,13 @@ add_compile_options(-O0 -fPIC)
 set(CMAKE_UNITY_BUILD OFF)
 
 # iptng_optimise(file...)
-# The exception, for the files in which the property tests spend their time.
+# The exception, for the files in which the long tests spend their time.
 function(iptng_optimise)
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 add_library(iptng_test_support STATIC
-  support/packets.cpp support/process.cpp support/scratch.cpp support/session.cpp
+  support/blob.cpp support/packets.cpp support/process.cpp support/scratch.cpp support/session.cpp
   support/simulation.cpp support/states.cpp support/text.cpp support/trace.cpp)
 target_include_directories(iptng_test_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(iptng_test_support PUBLIC ipt fmt::fmt Catch2::Catch2)
@@ -22,7 +22,7 @@ add_library(iptng_test_counts STATIC support/counts.cpp)
 target_include_directories(iptng_test_counts PUBLIC .)
 target_link_libraries(iptng_test_counts PUBLIC ipt fmt::fmt)
 
-iptng_optimise(support/counts.cpp support/simulation.cpp support/trace.cpp)
+iptng_optimise(support/blob.cpp support/counts.cpp support/simulation.cpp support/trace.cpp)
 
 if(TARGET Catch2::Catch2WithMain)
   add_library(iptng_test_main ALIAS Catch2::Catch2WithMain)

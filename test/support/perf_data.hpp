@@ -8,37 +8,11 @@
 #include <map>
 #include <memory>
 
+#include "support/blob.hpp"
 #include "support/perf_records.hpp"
 #include "support/trace.hpp"
 
 namespace iptng::test {
-
-// Little-endian fields and padded text.
-struct Blob : Bytes {
-  template <class... Values>
-  Blob& put(const Values&... values) {
-    (bytes({reinterpret_cast<const uint8_t*>(&values), sizeof values}), ...);
-    return *this;
-  }
-  Blob& words(const std::vector<uint64_t>& values) {
-    for (const uint64_t value : values) put(value);
-    return *this;
-  }
-  Blob& bytes(std::span<const uint8_t> more) {
-    insert(end(), more.begin(), more.end());
-    return *this;
-  }
-  Blob& padded(Bytes more) {
-    more.resize((more.size() + 7) / 8 * 8);
-    return bytes(more);
-  }
-  Blob& name(const std::string& text) {
-    return padded({text.c_str(), text.c_str() + text.size() + 1});
-  }
-  Blob& string(const std::string& text) {
-    return put(static_cast<uint32_t>(text.size() / 8 * 8 + 8)).name(text);
-  }
-};
 
 // What a record's trailer says.
 struct At {
