@@ -4,8 +4,8 @@
 #include <bit>
 #include <memory>
 
-#include "starts.hpp"
 #include "support/catch.hpp"
+#include "support/starts.hpp"
 #include "support/text.hpp"
 #include "support/trace.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "starts.hpp"
 #include "support/catch.hpp"
+#include "support/starts.hpp"
 #include "support/text.hpp"
 #include "support/trace.hpp"
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "code/navigator.hpp"
-#include "start.hpp"
 #include "support/catch.hpp"
 #include "support/session.hpp"
+#include "support/starts.hpp"
 
 namespace iptng::test {
 namespace {

@@ -1,9 +1,9 @@
 // How trace and code make instructions. The code is at 1000.
 #include <algorithm>
 
-#include "start.hpp"
 #include "support/catch.hpp"
 #include "support/session.hpp"
+#include "support/starts.hpp"
 
 namespace iptng::test {
 namespace {

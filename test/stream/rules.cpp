@@ -5,13 +5,13 @@
 #include <cerrno>
 
 #include "support/catch.hpp"
+#include "support/starts.hpp"
 #include "support/states.hpp"
 #include "support/text.hpp"
 
 namespace iptng::test {
 namespace {
 
-Trace start() { return Trace{}.header(0x1000); }
 Trace start_at(uint64_t tsc) {
   return Trace{}.psb().tsc(tsc).tma(0, 0).mode().fup(0x1000).psbend();
 }
