@@ -170,7 +170,8 @@ std::vector<LineRow> DebugInfo::lines() {
   return lines;
 }
 
-void DebugInfo::add_functions(Dwarf_Die& unit, std::vector<SourceFunction>& functions) {
+void DebugInfo::add_functions(Dwarf_Die& unit, Names& names,
+                              std::vector<SourceFunction>& functions) {
   std::vector<Dwarf_Die> path(1);  // The entry to look at next, at each depth.
   if (dwarf_child(&unit, path.data()) != 0) return;
   while (!path.empty()) {
@@ -186,14 +187,16 @@ void DebugInfo::add_functions(Dwarf_Die& unit, std::vector<SourceFunction>& func
     if (name == nullptr) continue;
     int line = 0;
     dwarf_decl_line(&entry, &line);
-    functions.push_back(
-        {name, *offset, {full_path(unit, file_of(entry)), static_cast<uint32_t>(line)}});
+    functions.push_back({names.copy(name),
+                         *offset,
+                         {full_path(unit, file_of(entry)), static_cast<uint32_t>(line)}});
   }
 }
 
 std::vector<SourceFunction> DebugInfo::functions() {
   std::vector<SourceFunction> functions;
-  for (Dwarf_Die& unit : units_) add_functions(unit, functions);
+  Names names((file_ ? file_->size() : 0) + (supplement_ ? supplement_->size() : 0));
+  for (Dwarf_Die& unit : units_) add_functions(unit, names, functions);
   std::ranges::sort(functions, {}, &SourceFunction::entry);
   keep_first_of_each(functions, &SourceFunction::entry);
   return functions;

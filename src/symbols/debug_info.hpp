@@ -5,6 +5,7 @@
 
 #include "symbols/binary.hpp"
 #include "symbols/dwarf_file.hpp"
+#include "symbols/names.hpp"
 
 namespace iptng::symbols {
 
@@ -30,7 +31,7 @@ class DebugInfo {
   [[nodiscard]] const Range* range_at(uint64_t address) const;
   SourceLine source_of(Dwarf_Die& unit, Dwarf_Line* row);
   std::string_view full_path(Dwarf_Die& unit, const char* name);
-  void add_functions(Dwarf_Die& unit, std::vector<SourceFunction>& functions);
+  void add_functions(Dwarf_Die& unit, Names& names, std::vector<SourceFunction>& functions);
 
   Layout layout_;
   std::optional<DwarfFile> supplement_;

@@ -23,6 +23,7 @@ class DwarfFile {
 
   // Null if there is no DWARF.
   [[nodiscard]] Dwarf* handle() const { return dwarf_.get(); }
+  [[nodiscard]] uint64_t size() const { return elf_.size(); }
   [[nodiscard]] const GElf_Ehdr& header() const { return elf_.header(); }
   [[nodiscard]] const std::optional<Link>& supplement() const { return supplement_; }
 

@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -53,6 +54,9 @@ std::span<const uint8_t> ElfFile::Section::bytes() const {
 
 ElfFile::ElfFile(const std::string& path) : descriptor_(open_regular(path)) {
   if (descriptor_ < 0) return;
+  if (struct stat status{}; fstat(descriptor_, &status) == 0) {
+    size_ = static_cast<uint64_t>(status.st_size);
+  }
   elf_version(EV_CURRENT);
   elf_ = elf_begin(descriptor_, ELF_C_READ, nullptr);
   size_t names = 0;

@@ -56,6 +56,7 @@ class ElfFile {
   void stop_reading();
 
   [[nodiscard]] Elf* handle() const { return elf_; }
+  [[nodiscard]] uint64_t size() const { return size_; }
   [[nodiscard]] const GElf_Ehdr& header() const { return header_; }
   [[nodiscard]] std::span<const Section> sections() const { return sections_; }
 
@@ -70,6 +71,7 @@ class ElfFile {
 
  private:
   int descriptor_;
+  uint64_t size_ = 0;
   Elf* elf_ = nullptr;
   GElf_Ehdr header_{};
   std::vector<Section> sections_;  // By their index.

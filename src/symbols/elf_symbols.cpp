@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "symbols/demangle.hpp"
+#include "symbols/names.hpp"
 #include "symbols/perf_rules.hpp"
 #include "symbols/plt.hpp"
 #include "symbols/source.hpp"
@@ -12,10 +12,11 @@ namespace iptng::symbols {
 namespace {
 
 struct Entry {
-  Symbol symbol;
+  Symbol symbol;  // Without names, which are copied only for the entries that are kept.
+  const char* text;
   bool in_code;
   uint64_t section_end;
-  std::string_view source_file;  // Only a local symbol has one. Otherwise unknown_file.
+  const char* source_file;  // Only a local symbol has one. Otherwise null.
 };
 
 bool contains(std::string_view text, std::string_view part) {
@@ -37,7 +38,7 @@ Symbol::Binding binding_of(const GElf_Sym& entry) {
   return binding == STB_GLOBAL ? Symbol::Binding::global : Symbol::Binding::local;
 }
 
-// The functions, objects and labels in a table of `file`, placed in `binary`. They lack a `name`.
+// The functions, objects and labels in a table of `file`, placed in `binary`.
 std::vector<Entry> read_table(const ElfFile& binary, const ElfFile& file, std::string_view name) {
   const ElfFile::Section* const table = file.section(name);
   if (table == nullptr) return {};
@@ -45,13 +46,13 @@ std::vector<Entry> read_table(const ElfFile& binary, const ElfFile& file, std::s
   const Layout layout = binary.layout();
 
   std::vector<Entry> entries;
-  std::string_view source_file = unknown_file;
+  const char* source_file = nullptr;
   GElf_Sym entry;
   for (int index = 0; gelf_getsym(data, index, &entry) != nullptr; ++index) {
     const char* const text = elf_strptr(file.handle(), table->header.sh_link, entry.st_name);
     if (text == nullptr) continue;
     if (GELF_ST_TYPE(entry.st_info) == STT_FILE) source_file = text;
-    if (GELF_ST_BIND(entry.st_info) != STB_LOCAL) source_file = unknown_file;
+    if (GELF_ST_BIND(entry.st_info) != STB_LOCAL) source_file = nullptr;
     if (entry.st_name == 0 || entry.st_shndx >= file.sections().size()) continue;
     const ElfFile::Section& section = file.sections()[entry.st_shndx];
     if (!is_wanted(entry, section)) continue;
@@ -67,18 +68,17 @@ std::vector<Entry> read_table(const ElfFile& binary, const ElfFile& file, std::s
     const bool is_object = GELF_ST_TYPE(entry.st_info) == STT_OBJECT;
     Symbol symbol{.start = offset.value_or(placed->sh_offset + inside),
                   .size = entry.st_size,
-                  .linkage_name = text,
                   .binding = binding_of(entry),
                   .kind = in_code && !is_object ? Symbol::Kind::function : Symbol::Kind::other};
     const uint64_t section_end = symbol.start - inside + section.header.sh_size;
-    entries.push_back({std::move(symbol), in_code, section_end, source_file});
+    entries.push_back({std::move(symbol), text, in_code, section_end, source_file});
   }
   return entries;
 }
 
 // Leaves out versions, as in "free@@GLIBC_2.2.5", but not what tells the parts of a function apart.
-std::string plain_name(std::string_view linkage_name) {
-  std::string name = demangle(linkage_name.substr(0, linkage_name.find('@')));
+std::string plain_name(const std::string& linkage_name, Names& names) {
+  std::string name = names.demangled(linkage_name.substr(0, linkage_name.find('@')));
   if (contains(linkage_name, ".cold") && !contains(name, ".cold")) name += ".cold";
   return name;
 }
@@ -95,8 +95,9 @@ SymbolTable read_symbols(const ElfFile& binary, const ElfFile& debug_file) {
 
   // A label inside a function is left out. One outside reaches to the next symbol of its section.
   std::vector<Symbol> symbols;
+  Names names(std::max(binary.size(), debug_file.size()));
   uint64_t covered = 0;
-  for (auto& [symbol, in_code, section_end, source_file] : entries) {
+  for (auto& [symbol, text, in_code, section_end, source_file] : entries) {
     covered = std::max(covered, symbol.end());
     if (symbol.size == 0) {
       if (symbol.start < covered || symbol.start >= section_end) continue;
@@ -105,20 +106,23 @@ SymbolTable read_symbols(const ElfFile& binary, const ElfFile& debug_file) {
       const uint64_t end = next != entries.end() ? next->symbol.start : section_end;
       symbol.size = std::min(end, section_end) - symbol.start;
     }
-    symbol.name = plain_name(symbol.linkage_name);
+    symbol.linkage_name = names.copy(text);
+    symbol.name = plain_name(symbol.linkage_name, names);
     symbols.push_back(std::move(symbol));
   }
 
   const SymbolTable functions(symbols);
-  std::ranges::move(read_stubs(binary, functions), std::back_inserter(symbols));
+  std::ranges::move(read_stubs(binary, functions, names), std::back_inserter(symbols));
   return SymbolTable(std::move(symbols));
 }
 
 SymbolTable read_symbols_as_perf(const ElfFile& binary, const ElfFile& debug_file) {
   PerfRules rules;
+  Names names(std::max(binary.size(), debug_file.size()));
   const auto add = [&](std::vector<Entry> entries) {
     for (Entry& entry : entries) {
-      entry.symbol.name = demangle(entry.symbol.linkage_name);
+      entry.symbol.linkage_name = names.copy(entry.text);
+      entry.symbol.name = names.demangled(entry.symbol.linkage_name);
       rules.add(std::move(entry.symbol));
     }
     rules.settle();
@@ -126,7 +130,7 @@ SymbolTable read_symbols_as_perf(const ElfFile& binary, const ElfFile& debug_fil
   add(read_table(binary, debug_file, ".symtab"));
   add(read_table(binary, binary, ".dynsym"));
   if (rules.empty()) return {};
-  for (Symbol& stub : read_stubs_as_perf(binary)) rules.add(std::move(stub));
+  for (Symbol& stub : read_stubs_as_perf(binary, names)) rules.add(std::move(stub));
   return std::move(rules).finish();
 }
 
@@ -134,9 +138,11 @@ SymbolTable read_source_files(const ElfFile& binary, const ElfFile& debug_file) 
   std::vector<Entry> entries = read_table(binary, debug_file, ".symtab");
   if (entries.empty()) entries = read_table(binary, binary, ".dynsym");
   std::vector<Symbol> files;
-  for (const auto& [symbol, in_code, section_end, source_file] : entries) {
+  Names names(std::max(binary.size(), debug_file.size()));
+  for (const auto& [symbol, text, in_code, section_end, source_file] : entries) {
     if (symbol.kind != Symbol::Kind::function || symbol.start >= section_end) continue;
-    files.push_back({symbol.start, section_end - symbol.start, std::string(source_file)});
+    files.push_back({symbol.start, section_end - symbol.start,
+                     source_file != nullptr ? names.copy(source_file) : std::string(unknown_file)});
   }
   return SymbolTable(std::move(files));
 }

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "symbols/demangle.hpp"
-
 namespace iptng::symbols {
 namespace {
 
 struct Relocation {
   uint64_t slot;
-  std::string_view name;  // Empty if the slot gets the result of the function at `addend`.
+  const char* name;  // Empty if the slot gets the result of the function at `addend`.
   uint64_t addend;
 };
 
@@ -39,11 +37,12 @@ std::vector<Relocation> read_relocations(const ElfFile& file, const std::string&
   }
 }
 
-Symbol stub(uint64_t start, uint64_t size, std::string_view target) {
+Symbol stub(uint64_t start, uint64_t size, const char* target, Names& names) {
+  const std::string linkage_name = names.copy(target);
   return {.start = start,
           .size = size,
-          .name = demangle(target) + "@plt",
-          .linkage_name = std::string(target) + "@plt",
+          .name = names.demangled(linkage_name) + "@plt",
+          .linkage_name = linkage_name + "@plt",
           .kind = Symbol::Kind::stub};
 }
 
@@ -75,15 +74,16 @@ uint64_t slot_of(const ElfFile& file, std::span<const uint8_t> code, uint64_t ad
 
 }  // namespace
 
-std::vector<Symbol> read_stubs(const ElfFile& binary, const SymbolTable& functions) {
+std::vector<Symbol> read_stubs(const ElfFile& binary, const SymbolTable& functions, Names& names) {
   const Layout layout = binary.layout();
-  std::unordered_map<uint64_t, std::string_view> targets;
+  std::unordered_map<uint64_t, const char*> targets;
   for (const char* const suffix : {".plt", ".dyn"}) {
     for (const auto& [slot, name, addend] : read_relocations(binary, suffix)) {
-      if (!name.empty()) {
+      if (*name != '\0') {
         targets[slot] = name;
       } else if (const auto offset = layout.offset_of_code(addend)) {
-        if (const Symbol* const chooser = functions.find(*offset)) targets[slot] = chooser->name;
+        const Symbol* const chooser = functions.find(*offset);
+        if (chooser != nullptr) targets[slot] = chooser->name.c_str();
       }
     }
   }
@@ -99,21 +99,21 @@ std::vector<Symbol> read_stubs(const ElfFile& binary, const SymbolTable& functio
       const auto target =
           targets.find(slot_of(binary, code.subspan(at, size), section->header.sh_addr + at));
       stubs.push_back(target != targets.end()
-                          ? stub(start, size, target->second)
+                          ? stub(start, size, target->second, names)
                           : Symbol{start, size, name, name, {}, Symbol::Kind::stub});
     }
   }
   return stubs;
 }
 
-std::vector<Symbol> read_stubs_as_perf(const ElfFile& binary) {
+std::vector<Symbol> read_stubs_as_perf(const ElfFile& binary, Names& names) {
   const ElfFile::Section* const plt = binary.section(".plt");
   if (plt == nullptr || binary.section(".dynsym") == nullptr) return {};
   std::vector<Symbol> stubs;
   uint64_t start = plt->header.sh_offset;
   for (const Relocation& relocation : read_relocations(binary, ".plt")) {
     start += plt->header.sh_entsize;
-    stubs.push_back(stub(start, plt->header.sh_entsize, relocation.name));
+    stubs.push_back(stub(start, plt->header.sh_entsize, relocation.name, names));
   }
   return stubs;
 }

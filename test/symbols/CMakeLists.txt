@@ -15,7 +15,7 @@ add_custom_command(TARGET sample POST_BUILD
   COMMAND ${CMAKE_OBJCOPY} --only-keep-debug --compress-debug-sections sample.so sample.debug
   COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=sample.debug sample.so stripped.so)
 
-iptng_test(symbols SOURCES dwarf.cpp symbols.cpp LINK iptng_symbols)
+iptng_test(symbols SOURCES dwarf.cpp names.cpp symbols.cpp LINK iptng_symbols)
 add_dependencies(symbols_test sample sample-ibt)
 target_compile_definitions(symbols_test PRIVATE
   IPTNG_SAMPLES="${CMAKE_CURRENT_BINARY_DIR}/" IPTNG_OBJCOPY="${IPTNG_OBJCOPY}")
