@@ -76,6 +76,11 @@ std::vector<Entry> read_table(const ElfFile& binary, const ElfFile& file, std::s
   return entries;
 }
 
+// The two are often one file, which counts once.
+Names names_for(const ElfFile& binary, const ElfFile& debug_file) {
+  return Names(std::max(binary.size(), debug_file.size()));
+}
+
 // Leaves out versions, as in "free@@GLIBC_2.2.5", but not what tells the parts of a function apart.
 std::string plain_name(const std::string& linkage_name, Names& names) {
   std::string name = names.demangled(linkage_name.substr(0, linkage_name.find('@')));
@@ -95,7 +100,7 @@ SymbolTable read_symbols(const ElfFile& binary, const ElfFile& debug_file) {
 
   // A label inside a function is left out. One outside reaches to the next symbol of its section.
   std::vector<Symbol> symbols;
-  Names names(std::max(binary.size(), debug_file.size()));
+  Names names = names_for(binary, debug_file);
   uint64_t covered = 0;
   for (auto& [symbol, text, in_code, section_end, source_file] : entries) {
     covered = std::max(covered, symbol.end());
@@ -118,7 +123,7 @@ SymbolTable read_symbols(const ElfFile& binary, const ElfFile& debug_file) {
 
 SymbolTable read_symbols_as_perf(const ElfFile& binary, const ElfFile& debug_file) {
   PerfRules rules;
-  Names names(std::max(binary.size(), debug_file.size()));
+  Names names = names_for(binary, debug_file);
   const auto add = [&](std::vector<Entry> entries) {
     for (Entry& entry : entries) {
       entry.symbol.linkage_name = names.copy(entry.text);
@@ -138,7 +143,7 @@ SymbolTable read_source_files(const ElfFile& binary, const ElfFile& debug_file) 
   std::vector<Entry> entries = read_table(binary, debug_file, ".symtab");
   if (entries.empty()) entries = read_table(binary, binary, ".dynsym");
   std::vector<Symbol> files;
-  Names names(std::max(binary.size(), debug_file.size()));
+  Names names = names_for(binary, debug_file);
   for (const auto& [symbol, text, in_code, section_end, source_file] : entries) {
     if (symbol.kind != Symbol::Kind::function || symbol.start >= section_end) continue;
     files.push_back({symbol.start, section_end - symbol.start,
