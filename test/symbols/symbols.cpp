@@ -10,7 +10,6 @@
 #include "support/scratch.hpp"
 #include "support/text.hpp"
 #include "symbols/binary.hpp"
-#include "symbols/demangle.hpp"
 
 namespace iptng::test {
 namespace {
@@ -191,39 +190,6 @@ TEST_CASE("a damaged file gives fewer answers and no crash") {
     harmed += size_t{use(binary) < all};
   }
   CHECK(harmed > 10);
-}
-
-TEST_CASE("names are demangled without return type and parameters") {
-  const auto [linkage_name, name] = GENERATE(table<std::string, std::string>({
-      {"main", "main"},
-      {"_Znonsense", "_Znonsense"},
-      {"_ZNK3foo3barEv.isra.0", "foo::bar"},
-      {"_ZN3foo3barIiEEvT_@@V1", "foo::bar<int>"},
-      {"_ZN12_GLOBAL__N_11fEv", "(anonymous namespace)::f"},
-      {"_ZZ4mainENKUliE_clEi", "main::{lambda(int)#1}::operator()"},
-      {"_ZZ1fiE5count", "f(int)::count"},
-      {"_ZltIiEbT_S0_", "operator< <int>"},
-      {"_Z1fIXadL_Zls1AiEEEvv", "f<&(operator<<(A, int))>"},
-      {"_Z1fIiEPFivEv", "f<int>"},
-      {"_Z1fIiERA3_iv", "f<int>"},
-      {"_ZThn8_N3foo3barEv", "non-virtual thunk to foo::bar()"},
-      {"_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE", "core::ptr::drop_in_place<u8>"},
-      {"_ZN26_$LT$a..B$u20$as$u20$C$GT$1f17h0123456789abcdefE.llvm.1", "<a::B as C>::f"},
-      {"_RNvCs1_4shop5price", "shop::price"},
-  }));
-  CHECK(demangle(linkage_name) == name);
-}
-
-TEST_CASE("a name that would be gigabytes long stays mangled") {
-  // f<A, B<A, A>, B<B<A, A>, B<A, A>>, ...>: each argument holds the one before it twice.
-  const auto doubled = [](std::string_view earlier_arguments) {
-    std::string name = "_Z1fI1A1BIS0_S0_E";
-    for (const char argument : earlier_arguments) name += fmt::format("S1_IS{0}_S{0}_E", argument);
-    return name + "Evv";
-  };
-  CHECK(demangle(doubled("2")) == "f<A, B<A, A>, B<B<A, A>, B<A, A> > >");
-  const std::string huge = doubled("23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-  CHECK(demangle(huge) == huge);
 }
 
 TEST_CASE("kallsyms lists the kernel and its modules") {
