@@ -3,6 +3,7 @@
 #include <iptng/bulk.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "measure.hpp"
@@ -42,6 +43,23 @@ class Counter {
     return totals.instructions;
   }
 
+  // As a fuzzer does after each run. Returns how many bytes are set.
+  uint64_t fill_bitmap(const pt_config& config, unsigned times) {
+    const Library& library = library_;
+    const auto reset = CALL(iptng_counter_reset);
+    const auto add = CALL(iptng_counter_add);
+    const auto mark = CALL(iptng_counter_bitmap);
+    std::array<uint8_t, 1 << 16> bitmap;
+    for (unsigned i = 0; i < times; ++i) {
+      bitmap = {};
+      if (reset(counter_.get()) < 0 || add(counter_.get(), &config, nullptr) < 0 ||
+          mark(counter_.get(), bitmap.data(), bitmap.size(), nullptr, 0) < 0) {
+        tools::fail("the counter has failed");
+      }
+    }
+    return bitmap.size() - static_cast<size_t>(std::ranges::count(bitmap, 0));
+  }
+
  private:
   const Library& library_;
   Sections sections_;
@@ -65,22 +83,42 @@ struct Timed {
   }
 };
 
+struct CounterTimes {
+  Timed cold;
+  Timed warm;
+  Timed bitmap;
+
+  void run(const Library& library, const Input& input) {
+    // A short trace is repeated up to about 2 MiB, so that there is something to time.
+    const auto size = static_cast<size_t>(input.config.end - input.config.begin);
+    const auto times = static_cast<unsigned>(std::max<size_t>((2 << 20) / size, 1));
+    std::optional<Counter> counter;
+    cold.run([&] { return counter.emplace(library, input, 1).count(input.config); });
+    warm.run([&] { return counter->count(input.config); });
+    bitmap.run([&] { return counter->fill_bitmap(input.config, times); });
+  }
+};
+
 }  // namespace
 
+// Intel's library has no counter, so its block decoder stands in.
 void time_counting(const Library& ours, const Library& baseline, const Input& input,
                    unsigned runs) {
   const Workload& blocks = *std::ranges::find(workloads(), "blocks", &Workload::name);
-  Timed theirs;
-  Timed cold;
-  Timed warm;
+  const bool has_counter = baseline.has("iptng_counter_alloc");
+  CounterTimes our;
+  CounterTimes their;
   for (unsigned run = 0; run < runs; ++run) {
-    theirs.run([&] { return blocks.run(baseline, input).items; });
-    std::optional<Counter> counter;
-    cold.run([&] { return counter.emplace(ours, input, 1).count(input.config); });
-    warm.run([&] { return counter->count(input.config); });
+    if (has_counter) {
+      their.run(baseline, input);
+    } else {
+      their.cold.run([&] { return blocks.run(baseline, input).items; });
+    }
+    our.run(ours, input);
   }
-  cold.print("edges, cold", theirs);
-  warm.print("edges, warm", theirs);
+  our.cold.print("edges, cold", their.cold);
+  our.warm.print("edges, warm", has_counter ? their.warm : their.cold);
+  if (has_counter) our.bitmap.print("bitmap, warm", their.bitmap);
 }
 
 void time_threads(const Library& ours, const Input& input, unsigned repeats, unsigned runs) {

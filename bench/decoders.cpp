@@ -63,7 +63,7 @@ void time_rows(std::span<Row> rows, const std::array<Library, 2>& libraries, con
 
 void print_row(const Row& row) {
   const auto& [ours, theirs] = row.second;
-  fmt::print("{:13}{:>10}{:>20}{:>20}{:>9.1f}x{:>7.1f} / {:.1f}{}\n", row.first.name,
+  fmt::print("{:13}{:>10}{:>20}{:>20}{:>9.2f}x{:>7.1f} / {:.1f}{}\n", row.first.name,
              ours.tally.items, ours.times.text(), theirs.times.text(),
              theirs.times.best() / ours.times.best(), ours.peak, theirs.peak,
              ours.tally == theirs.tally ? "" : "  THE RESULTS DIFFER");

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "common/program.hpp"
-#include "record/perf_file.hpp"
+#include "recorder/perf_file.hpp"
 
 namespace iptng::bench {
 namespace {
@@ -125,7 +125,7 @@ void Subject::write_records() const {
   record::PerfFile file(settings);
   std::ofstream records(sideband());
   const auto add = [&](const perf::Body& body, size_t process, uint64_t time) {
-    const std::string bytes = record::kernel_record(body, {thread_of(process), time, 0});
+    const std::string bytes = perf::kernel_record(body, {thread_of(process), time, 0});
     file.add(bytes);
     records << bytes;
   };
@@ -147,11 +147,11 @@ void Subject::write_records() const {
     add(perf::Switch{}, turn % shape_.processes, time_of(turn) - 1);
   }
   const std::string_view trace(reinterpret_cast<const char*>(trace_.data()), trace_.size());
-  const record::Origin end{thread_of(0), time_of(shape_.rounds * shape_.processes), 0};
+  const perf::Origin end{thread_of(0), time_of(shape_.rounds * shape_.processes), 0};
   for (size_t offset = 0; offset < trace.size(); offset += buffer_size) {
-    file.add_trace(record::auxtrace_record(0, end, offset, trace.substr(offset, buffer_size)));
+    file.add_trace(perf::auxtrace_record(0, end, offset, trace.substr(offset, buffer_size)));
   }
-  file.write({});
+  file.finish({});
 }
 
 }  // namespace iptng::bench

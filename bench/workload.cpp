@@ -1,6 +1,7 @@
 #include "workload.hpp"
 
 #include <dlfcn.h>
+#include <iptng/bulk.h>
 #include <iptng/image.h>
 
 #include <algorithm>
@@ -170,6 +171,31 @@ Tally from_sections(const Library& library, const Input& input) {
   return tally;
 }
 
+// Intel's library has no batches, and is asked for one block at a time.
+Tally in_batches(const Library& library, const Input& input) {
+  if (!library.has("iptng_blk_next_batch")) return from_sections<blocks_of>(library, input);
+  const auto flow = blocks_of(library);
+  const auto next_batch = CALL(iptng_blk_next_batch);
+  const Sections sections(library, input);
+  const Handle<pt_block_decoder> decoder(flow.allocate(&input.config), flow.release);
+  sections.add_to(flow.image(decoder.get()));
+  Tally tally;
+  std::array<pt_block, 256> blocks;
+  pt_event event;
+  for (int status = 0; (status = flow.sync(decoder.get())) >= 0;) {
+    while (status >= 0 && (status & (pts_event_pending | pts_eos)) != pts_eos) {
+      if ((status & pts_event_pending) != 0) {
+        status = flow.fetch(decoder.get(), &event, sizeof event);
+        continue;
+      }
+      size_t count = 0;
+      status = next_batch(decoder.get(), blocks.data(), blocks.size(), sizeof(pt_block), &count);
+      for (const pt_block& block : std::span(blocks).first(count)) add(tally, block);
+    }
+  }
+  return tally;
+}
+
 auto callback_for(const Library& library, const Input& input) {
   return [&input, set_callback = CALL(pt_image_set_callback)](pt_image* image) {
     set_callback(image, read_code, const_cast<Input*>(&input));
@@ -213,12 +239,13 @@ Tally by_segment(const Library& library, const Input& input) {
 }  // namespace
 
 std::span<const Workload> workloads() {
-  static constexpr std::array<Workload, 8> all = {{
+  static constexpr std::array<Workload, 9> all = {{
       {"instructions", true, from_sections<instructions_of>},
       {"callback", true, from_callback},
       {"stable", true, from_stable_callback},
       {"segments", true, by_segment},
       {"blocks", true, from_sections<blocks_of>},
+      {"batches", true, in_batches},
       {"queries", false, queries},
       {"packets", false, packets},
       {"sync", false, sync_points},

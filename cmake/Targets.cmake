@@ -10,7 +10,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${IPTNG_WERROR}>:-Werror>)
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${IPTNG_WERROR}>:-Werror>)
+endif()
 
 if(IPTNG_SANITIZE)
   add_compile_options(-fsanitize=${IPTNG_SANITIZE} -fno-sanitize-recover=all -Og -g1)
@@ -30,7 +32,9 @@ find_package(Threads REQUIRED)
 
 # The hot functions are a few dozen instructions. They are 5 to 10% faster if they start on a cache
 # line, and if the compiler does not pack their scalar stores into vectors.
-set(iptng_tuning -falign-functions=64 -fno-tree-slp-vectorize)
+if(NOT MSVC)
+  set(iptng_tuning -falign-functions=64 -fno-tree-slp-vectorize)
+endif()
 
 # iptng_build_in_batches()
 # Compiles the targets of this directory and below as unity builds, which takes half the time. It is
@@ -43,13 +47,29 @@ macro(iptng_build_in_batches)
 endmacro()
 
 # iptng_module(NAME SOURCES file... [USES module...])
-# Declares the static library iptng_NAME, whose headers are included as "NAME/header.hpp".
+# Declares the static library iptng_NAME from the current folder, whose headers are included as
+# "FOLDER/header.hpp". src/ itself is on no include path: each module has a directory with one link
+# to its folder, so a target sees only the headers of what it links. (Not on Windows, where making a
+# link takes a privilege.)
 function(iptng_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  if(CMAKE_HOST_WIN32)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH headers)
+  else()
+    set(headers ${PROJECT_BINARY_DIR}/modules/${folder})
+    file(MAKE_DIRECTORY ${headers})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${folder} SYMBOLIC)
+  endif()
+
   list(TRANSFORM arg_USES PREPEND iptng_)
+  foreach(used ${arg_USES})
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "iptng_${name} may not use ${used}: see src/CMakeLists.txt for the order.")
+    endif()
+  endforeach()
   add_library(iptng_${name} STATIC ${arg_SOURCES})
-  target_include_directories(iptng_${name}
-    PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(iptng_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${headers})
   target_link_libraries(iptng_${name} PUBLIC ${arg_USES})
   target_compile_options(iptng_${name} PRIVATE ${iptng_tuning})
 endfunction()

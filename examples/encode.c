@@ -58,5 +58,5 @@ int main(int argc, char** argv) {
     fprintf(stderr, "cannot encode: %s\n", pt_errstr(pt_errcode(status)));
     return 1;
   }
-  return save(argv[1], code, sizeof code) && save(argv[2], trace, size) ? 0 : 1;
+  return save(argv[1], code, sizeof code) && save(argv[2], trace, (size_t)size) ? 0 : 1;
 }

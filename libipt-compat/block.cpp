@@ -74,16 +74,15 @@ int pt_blk_next(pt_block_decoder* decoder, pt_block* block, size_t size) {
 int iptng_blk_next_batch(pt_block_decoder* decoder, pt_block* blocks, size_t capacity, size_t size,
                          size_t* count) {
   if (decoder == nullptr || blocks == nullptr || size == 0 || count == nullptr) return -pte_invalid;
+  if (size == sizeof(pt_block)) return decoder->core.next_batch({blocks, capacity}, *count);
+
   auto* const bytes = reinterpret_cast<char*>(blocks);
   size_t filled = 0;
   int status = 0;
   while (status == 0 && filled < capacity) {
-    pt_block other_size;
-    pt_block& block = size == sizeof(pt_block) ? blocks[filled] : other_size;
+    pt_block block;
     status = decoder->core.next(block);
-    if (size != sizeof(pt_block)) {
-      iptng::store_and_zero_excess(block, reinterpret_cast<pt_block*>(bytes + filled * size), size);
-    }
+    iptng::store_and_zero_excess(block, reinterpret_cast<pt_block*>(bytes + filled * size), size);
     if (block.ninsn != 0) ++filled;
   }
   *count = filled;

@@ -11,6 +11,7 @@
 #include "api/config.hpp"
 #include "api/sized.hpp"
 #include "event/event_decoder.hpp"
+#include "platform/compiler.hpp"
 
 namespace iptng::compat {
 
@@ -40,7 +41,7 @@ const pt_config* config_of(const Handle* handle) {
 
 // Out of line, so that the entry points need no stack frame.
 template <class Handle, class Result>
-[[gnu::noinline]] int next_of_other_size(Handle* handle, Result* out, size_t size) {
+[[IPTNG_NOINLINE]] int next_of_other_size(Handle* handle, Result* out, size_t size) {
   Result result;
   std::memset(&result, 0, sizeof result);
   const int status = handle->core.next(result);
@@ -49,16 +50,14 @@ template <class Handle, class Result>
 }
 
 template <class Handle, class Result>
-[[gnu::always_inline]] inline int next(Handle* handle, Result* out, size_t size) {
+[[IPTNG_ALWAYS_INLINE]] inline int next(Handle* handle, Result* out, size_t size) {
   if (handle == nullptr || out == nullptr) [[unlikely]]
     return -pte_invalid;
   if (size != sizeof *out) [[unlikely]]
     return next_of_other_size(handle, out, size);
   // Offsets from the core fit one byte, and those from the handle do not. The shorter code is 4%
   // faster.
-  auto* core = &handle->core;
-  asm("" : "+r"(core));
-  return core->next(*out);
+  return opaque(&handle->core)->next(*out);
 }
 
 // The `event` call of the query and flow decoders.

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "api/image_handle.hpp"
-#include "image/allocation.hpp"
 #include "image/section_cache.hpp"
+#include "platform/allocation.hpp"
 
 using iptng::or_nomem;
 using iptng::read_asid;
@@ -55,7 +55,7 @@ int pt_iscache_add_file(pt_image_section_cache* iscache, const char* filename, u
 int pt_iscache_read(pt_image_section_cache* iscache, uint8_t* buffer, uint64_t size, int isid,
                     uint64_t vaddr) {
   if (iscache == nullptr || buffer == nullptr || size == 0) return -pte_invalid;
-  const std::span room(buffer, std::min<uint64_t>(size, UINT16_MAX));
+  const std::span room(buffer, static_cast<size_t>(std::min<uint64_t>(size, UINT16_MAX)));
   return or_nomem([&] { return iscache->core.read(room, isid, vaddr); });
 }
 

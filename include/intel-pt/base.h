@@ -10,10 +10,8 @@ extern "C" {
 #endif
 
 #ifndef pt_export
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define pt_export __attribute__((visibility("default")))
-#elif defined(_MSC_VER)
-#define pt_export __declspec(dllimport)
 #else
 #define pt_export
 #endif

@@ -72,7 +72,9 @@ enum iptng_perf_property {
   iptng_perf_has_return_compression = 1 << 9,
   iptng_perf_has_user = 1 << 10,
   iptng_perf_has_kernel = 1 << 11,
-  iptng_perf_has_event_trace = 1 << 12 /**< The processor reports the interrupt flag. */
+  iptng_perf_has_event_trace = 1 << 12, /**< The processor reports the interrupt flag. */
+  iptng_perf_lacks_tnt =
+      1 << 13 /**< Recorded with notnt: it is decoded as with iptng_perf_quick. */
 };
 
 /** One event of `perf record -e`. */
@@ -103,6 +105,7 @@ struct iptng_perf_info {
   const char* filter;        /**< The address filters, as given to perf record. */
   const char* kallsyms;      /**< The path of a copy of the traced kernel's symbols. */
   const char* const* damage; /**< What is wrong with the file, and where. Ends with NULL. */
+  uint64_t kallsyms_shift;   /**< Add it to those symbols. If it is not 0, ignore the modules'. */
 };
 
 extern pt_export const struct iptng_perf_info* iptng_perf_get_info(const struct iptng_perf* perf);
@@ -132,6 +135,10 @@ struct iptng_perf_binary {
   uint32_t index;
   uint32_t status;    /**< An iptng_perf_status. */
   uint32_t is_kernel; /**< Non-zero for the kernel, its modules and the code it generates. */
+  const char* origin; /**< In words, where the code is from if that is not just `path`. */
+  const char* doubt; /**< In words, why it may not be the code that ran. It is used all the same. */
+  uint64_t address;  /**< The start of its first mapping. */
+  uint64_t mappings; /**< How often it was mapped. */
 };
 
 struct iptng_perf_mapping {
@@ -177,7 +184,7 @@ struct iptng_perf_sample {
 };
 
 /** The next sample of the recording in time order, valid until the next call. NULL at the end, and
- * after a failure to read, which iptng_perf_message() then describes. */
+ * after a failure to read. iptng_perf_message() then describes the failure, or is "" at the end. */
 extern pt_export const struct iptng_perf_sample* iptng_perf_next(struct iptng_perf* perf);
 
 /** What is at `address` for the last sample's thread, or NULL. Valid until the next sample. */
@@ -186,6 +193,51 @@ extern pt_export const struct iptng_perf_mapping* iptng_perf_find_mapping(struct
 
 /** How much of iptng_perf_info.trace_size iptng_perf_next() has read. */
 extern pt_export uint64_t iptng_perf_progress(const struct iptng_perf* perf);
+
+/* Cursors. Each is a pass of its own over the samples, and is for one thread at a time. Threads may
+ * allocate and use different cursors at once, beside one thread that uses the reader. */
+
+/** Which samples a cursor gives. A state that is of several kinds comes once. */
+enum iptng_perf_kind {
+  iptng_perf_calls = 1 << 0,        /**< Also system calls, interrupts, and where tracing ends. */
+  iptng_perf_returns = 1 << 1,      /**< Also from those, and where tracing begins. */
+  iptng_perf_jumps = 1 << 2,        /**< All other taken branches. */
+  iptng_perf_instructions = 1 << 3, /**< As the period in the reader's options asks. */
+  iptng_perf_events = 1 << 4,       /**< States of any other type, such as PTWRITE and PSB. */
+  iptng_perf_errors = 1 << 5,       /**< Also iptng_perf_lost_sideband and iptng_perf_damage. */
+  iptng_perf_other_samples = 1 << 6 /**< iptng_perf_event_sample. */
+};
+
+/** Zero it first. */
+struct iptng_perf_cursor_params {
+  size_t size;         /**< sizeof(struct iptng_perf_cursor_params). */
+  uint64_t first_time; /**< In nanoseconds. Both ends are included. */
+  uint64_t last_time;  /**< 0 is the end of the recording. */
+  uint32_t kinds;      /**< iptng_perf_kind bits. 0 is all; fewer are faster. */
+  uint32_t threads;    /**< That decode, up to 1024. 0 is 1: the caller's alone. */
+};
+
+struct iptng_perf_cursor;
+
+/** A new cursor, which must be freed before the reader is closed. `params` may be NULL. Returns
+ * NULL if they are invalid or memory is short. */
+extern pt_export struct iptng_perf_cursor* iptng_perf_cursor_alloc(
+    const struct iptng_perf* perf, const struct iptng_perf_cursor_params* params);
+
+extern pt_export void iptng_perf_cursor_free(struct iptng_perf_cursor* cursor);
+
+/** Points `*samples` at the next samples in time order, which are valid until the next call.
+ * Returns how many there are, 0 at the end, or a negated pt_error_code after a failure. */
+extern pt_export int iptng_perf_cursor_read(struct iptng_perf_cursor* cursor,
+                                            const struct iptng_perf_sample* const** samples);
+
+/** The cause and place of the cursor's failure, or "". */
+extern pt_export const char* iptng_perf_cursor_message(const struct iptng_perf_cursor* cursor);
+
+/** What is at `address` for the thread of a sample of the last read, or NULL. */
+extern pt_export const struct iptng_perf_mapping* iptng_perf_cursor_find_mapping(
+    const struct iptng_perf_cursor* cursor, const struct iptng_perf_sample* sample,
+    uint64_t address);
 
 /* Queues. They are numbered from 0, in the order of their `idx`. */
 

@@ -22,8 +22,9 @@ struct iptng_chunk {
   size_t len;         /**< 0 if there is no more trace, for now. */
   int consecutive;    /**< 0 after a gap: the decoder starts afresh at the next PSB. */
   uint64_t
-      ref_timestamp; /**< A full TSC value, no earlier than the chunk. 0 ignores TSC packets. */
-  uint64_t trace_nr; /**< Read after a gap, and copied into every later state. */
+      ref_timestamp;    /**< A full TSC value, no earlier than the chunk. 0 ignores TSC packets. */
+  uint64_t trace_nr;    /**< Read after a gap, and copied into every later state. */
+  int starts_at_packet; /**< Read after a gap: a TIP.PGE with a full address will do for the PSB. */
 };
 
 enum iptng_op {

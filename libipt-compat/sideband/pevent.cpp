@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "handles.hpp"
-#include "image/allocation.hpp"
+#include "platform/allocation.hpp"
 #include "sideband/file.hpp"
 #include "sideband/perf_decoder.hpp"
 
@@ -69,6 +69,7 @@ int add_pevent_decoder(sideband::Session& session, const pt_sb_pevent_config& co
 
 int pt_sb_alloc_pevent_decoder(pt_sb_session* session, const pt_sb_pevent_config* config) {
   using namespace iptng::compat;
+  if (IPTNG_PEVENT == 0) return -pte_not_supported;  // The build was configured with PEVENT=OFF.
   const std::optional<pt_sb_pevent_config> copy = read_pevent_config(config);
   if (session == nullptr || !copy) return -pte_invalid;
   return iptng::or_nomem([&] { return add_pevent_decoder(*core(session), *copy); });

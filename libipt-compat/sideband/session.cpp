@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "handles.hpp"
-#include "image/allocation.hpp"
 #include "packet/wire.hpp"
+#include "platform/allocation.hpp"
 
 using iptng::compat::core;
 

@@ -4,7 +4,7 @@
 #include "api/image_handle.hpp"
 #include "api/sized.hpp"
 #include "bulk/counter.hpp"
-#include "image/allocation.hpp"
+#include "platform/allocation.hpp"
 
 using iptng::bulk::Report;
 

@@ -1,7 +1,7 @@
 #include <iptng/image.h>
 
 #include "api/image_handle.hpp"
-#include "image/allocation.hpp"
+#include "platform/allocation.hpp"
 
 using iptng::or_nomem;
 
@@ -12,7 +12,7 @@ int iptng_image_add_memory(pt_image* image, const void* bytes, uint64_t size, co
     return -pte_invalid;
   }
   return or_nomem([&] {
-    const std::span memory(static_cast<const uint8_t*>(bytes), size);
+    const std::span memory(static_cast<const uint8_t*>(bytes), static_cast<size_t>(size));
     auto section =
         flags == iptng_memory_borrow
             ? std::make_shared<iptng::Section>(memory)

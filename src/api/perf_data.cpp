@@ -1,17 +1,27 @@
 // The entry points of <iptng/perf-data.h>. They are part of libipt-sb.
+#include <iptng/bulk.h>
+
 #include <cstdio>
 
+#include "api/reader.hpp"
 #include "api/sized.hpp"
-#include "perf/data/reader.hpp"
 
-using namespace iptng::perf;
+using namespace iptng::api;
+using iptng::Failure;
+using iptng::File;
 using iptng::store_and_zero_excess;
 
 struct iptng_perf : Reader {
   using Reader::Reader;
 
   std::array<char, 1024> message{};
-  bool has_stopped = false;  // iptng_perf_next() has failed.
+  decltype(message) failure{};  // Why iptng_perf_next() has stopped early, if it has.
+};
+
+struct iptng_perf_cursor : Cursor {
+  using Cursor::Cursor;
+
+  std::array<char, 1024> message{};
 };
 
 namespace {
@@ -80,13 +90,13 @@ bool is_whole(const pt_config* config) {
 
 iptng_perf* iptng_perf_open(const char* path, const iptng_perf_options* options, char* message,
                             size_t message_size) {
-  const auto open = [&] { return Input::open(path != nullptr ? path : ""); };
+  const auto open = [&] { return PerfInput::open(path != nullptr ? path : ""); };
   return open_with(open, options, message, message_size);
 }
 
 iptng_perf* iptng_perf_open_fd(int fd, const iptng_perf_options* options, char* message,
                                size_t message_size) {
-  const auto open = [&] { return Input{File::from_descriptor(fd)}; };
+  const auto open = [&] { return PerfInput{File::from_descriptor(fd, file_magic)}; };
   return open_with(open, options, message, message_size);
 }
 
@@ -97,11 +107,11 @@ const char* iptng_perf_message(const iptng_perf* perf) {
 }
 
 const iptng_perf_info* iptng_perf_get_info(const iptng_perf* perf) {
-  return perf != nullptr ? &perf->recording.info : nullptr;
+  return perf != nullptr ? &perf->info : nullptr;
 }
 
 const iptng_perf_event* iptng_perf_get_event(const iptng_perf* perf, uint32_t index) {
-  if (perf == nullptr || index >= perf->recording.info.event_count) return nullptr;
+  if (perf == nullptr || index >= perf->info.event_count) return nullptr;
   return &perf->recording.contents.events.all()[index];
 }
 
@@ -110,30 +120,77 @@ uint64_t iptng_perf_tsc_to_time(const iptng_perf* perf, uint64_t tsc) {
 }
 
 const iptng_perf_binary* iptng_perf_get_binary(iptng_perf* perf, uint32_t index) {
-  if (perf == nullptr || index >= perf->recording.info.binary_count) return nullptr;
+  if (perf == nullptr || index >= perf->info.binary_count) return nullptr;
   const iptng_perf_binary* binary = nullptr;
   (void)guarded(perf->message, [&] { binary = &perf->recording.binaries.look_up(index); });
   return binary;
 }
 
 const iptng_perf_sample* iptng_perf_next(iptng_perf* perf) {
-  if (perf == nullptr || perf->has_stopped) return nullptr;
+  if (perf == nullptr) return nullptr;
   const iptng_perf_sample* sample = nullptr;
-  if (guarded(perf->message, [&] { sample = perf->start_merger().next(); }) < 0) {
-    perf->has_stopped = true;
-  }
+  if (perf->failure[0] == '\0') (void)guarded(perf->failure, [&] { sample = perf->next(); });
+  if (sample == nullptr) perf->message = perf->failure;
   return sample;
 }
 
 const iptng_perf_mapping* iptng_perf_find_mapping(iptng_perf* perf, uint64_t address) {
-  if (perf == nullptr || !perf->merger) return nullptr;
+  if (perf == nullptr) return nullptr;
   const iptng_perf_mapping* mapping = nullptr;
-  (void)guarded(perf->message, [&] { mapping = perf->start_merger().find_mapping(address); });
+  (void)guarded(perf->message, [&] { mapping = perf->find_mapping(address); });
   return mapping;
 }
 
 uint64_t iptng_perf_progress(const iptng_perf* perf) {
-  return perf != nullptr && perf->merger ? perf->merger->progress() : 0;
+  return perf != nullptr ? perf->progress() : 0;
+}
+
+iptng_perf_cursor* iptng_perf_cursor_alloc(const iptng_perf* perf,
+                                           const iptng_perf_cursor_params* params) {
+  const iptng_perf_cursor_params given = iptng::read_sized(params);
+  const iptng::replay::TimeRange range{given.first_time,
+                                       given.last_time != 0 ? given.last_time : UINT64_MAX};
+  if (perf == nullptr || (given.kinds & ~every_kind) != 0 || given.threads > IPTNG_MAX_THREADS ||
+      range.first > range.last) {
+    return nullptr;
+  }
+  iptng_perf_cursor* cursor = nullptr;
+  (void)guarded({}, [&] {
+    const uint32_t kinds = given.kinds != 0 ? given.kinds : every_kind;
+    iptng::replay::Request request = perf->request();
+    request.threads = given.threads;
+    if (given.first_time != 0 || given.last_time != 0) request.selection.times = {range};
+    cursor =
+        std::make_unique<iptng_perf_cursor>(perf->recording, std::move(request), kinds).release();
+  });
+  return cursor;
+}
+
+void iptng_perf_cursor_free(iptng_perf_cursor* cursor) { delete cursor; }
+
+int iptng_perf_cursor_read(iptng_perf_cursor* cursor, const iptng_perf_sample* const** samples) {
+  if (cursor == nullptr || samples == nullptr) return -pte_invalid;
+  *samples = nullptr;
+  int count = 0;
+  const int status = guarded(cursor->message, [&] {
+    const auto batch = cursor->read();
+    *samples = batch.data();
+    count = static_cast<int>(batch.size());
+  });
+  return status < 0 ? status : count;
+}
+
+const char* iptng_perf_cursor_message(const iptng_perf_cursor* cursor) {
+  return cursor != nullptr ? cursor->message.data() : "";
+}
+
+const iptng_perf_mapping* iptng_perf_cursor_find_mapping(const iptng_perf_cursor* cursor,
+                                                         const iptng_perf_sample* sample,
+                                                         uint64_t address) {
+  if (cursor == nullptr || sample == nullptr) return nullptr;
+  const iptng_perf_mapping* mapping = nullptr;
+  (void)guarded({}, [&] { mapping = cursor->find_mapping(*sample, address); });
+  return mapping;
 }
 
 const iptng_perf_queue* iptng_perf_get_queue(const iptng_perf* perf, uint32_t queue) {

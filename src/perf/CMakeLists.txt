@@ -1,13 +1,12 @@
 iptng_build_in_batches()
 
-iptng_module(perf SOURCES parse.cpp)
+iptng_module(perf
+  SOURCES bpf.cpp events.cpp features.cpp filter.cpp inflater.cpp parse.cpp settings.cpp
+  USES platform_files)
+target_include_directories(iptng_perf SYSTEM PRIVATE ${IPTNG_ZSTD_INCLUDE_DIR})
+target_link_libraries(iptng_perf PRIVATE ${IPTNG_ZSTD})
 
-set(data binaries code container contents elf events features file filter images inflater lane
-         machine mappings merger overlap queues reader record_stream recording settings sideband
-         sorter spaces)
-list(TRANSFORM data REPLACE "(.+)" "data/\\1.cpp")
-iptng_module(perf_data SOURCES ${data} USES perf packet)
-target_include_directories(iptng_perf_data SYSTEM
-  PRIVATE ${IPTNG_LIBELF_INCLUDE_DIR} ${IPTNG_ZSTD_INCLUDE_DIR})
-# Images and streams have state, so they are reached only through the public interface.
-target_link_libraries(iptng_perf_data PUBLIC ipt PRIVATE ${IPTNG_LIBELF} ${IPTNG_ZSTD})
+# Only the recorder writes, so this stays out of libipt-sb.
+iptng_module(perf_writer SOURCES write.cpp USES perf)
+target_include_directories(iptng_perf_writer SYSTEM PRIVATE ${IPTNG_ZSTD_INCLUDE_DIR})
+target_link_libraries(iptng_perf_writer PRIVATE ${IPTNG_ZSTD})

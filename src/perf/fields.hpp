@@ -4,10 +4,9 @@
 #include <span>
 
 #include "perf/record.hpp"
+#include "platform/file.hpp"
 
 namespace iptng::perf {
-
-using ByteSpan = std::span<const uint8_t>;
 
 enum class BodyDefect {
   none,

@@ -3,10 +3,6 @@
 namespace iptng::perf {
 namespace {
 
-constexpr uint16_t misc_mmap_build_id = 0x4000;
-constexpr uint16_t misc_comm_exec = 0x2000;
-constexpr uint16_t misc_switch_out = 0x2000;
-
 Mmap read_mmap(const Header& header, Fields& in) {
   Mmap mmap;
   mmap.thread = in.thread();
@@ -14,7 +10,7 @@ Mmap read_mmap(const Header& header, Fields& in) {
   mmap.len = in.u64();
   mmap.pgoff = in.u64();
   if (header.type == RecordType::mmap2) {
-    if ((header.misc & misc_mmap_build_id) != 0) {
+    if ((header.misc & misc_bit::mmap_build_id) != 0) {
       Fields id = in;  // It takes the place of the device and inode.
       mmap.build_id = id.bytes(std::min<size_t>(id.u32() & 0xff, max_build_id_size));
     }
@@ -41,7 +37,7 @@ Body read_body(const Header& header, Fields& in) {
     case RecordType::mmap:
     case RecordType::mmap2: return read_mmap(header, in);
     case RecordType::lost: return Lost{in.u64(), in.u64()};
-    case RecordType::comm: return Comm{in.thread(), in.name(), misc(misc_comm_exec)};
+    case RecordType::comm: return Comm{in.thread(), in.name(), misc(misc_bit::comm_exec)};
     case RecordType::exit: return Exit{read_task(in)};
     case RecordType::fork: return Fork{read_task(in)};
     case RecordType::throttle:
@@ -50,8 +46,9 @@ Body read_body(const Header& header, Fields& in) {
     case RecordType::aux: return Aux{in.u64(), in.u64(), in.u64()};
     case RecordType::itrace_start: return ItraceStart{in.thread()};
     case RecordType::lost_samples: return LostSamples{in.u64()};
-    case RecordType::context_switch: return Switch{misc(misc_switch_out), std::nullopt};
-    case RecordType::context_switch_cpu_wide: return Switch{misc(misc_switch_out), in.thread()};
+    case RecordType::context_switch: return Switch{misc(misc_bit::switch_out), std::nullopt};
+    case RecordType::context_switch_cpu_wide:
+      return Switch{misc(misc_bit::switch_out), in.thread()};
     default: in.skip_rest(); return Unknown{};
   }
 }

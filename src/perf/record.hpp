@@ -11,56 +11,18 @@
 #include <string_view>
 #include <variant>
 
+#include "perf/format.hpp"
+
 namespace iptng::perf {
-
-enum class RecordType : uint32_t {
-  none = 0,
-  mmap = 1,
-  lost = 2,
-  comm = 3,
-  exit = 4,
-  throttle = 5,
-  unthrottle = 6,
-  fork = 7,
-  sample = 9,
-  mmap2 = 10,
-  aux = 11,
-  itrace_start = 12,
-  lost_samples = 13,
-  context_switch = 14,
-  context_switch_cpu_wide = 15,
-  ksymbol = 17,
-  text_poke = 20,
-  aux_output_hw_id = 21,
-
-  // The rest come from the recorder, and have no trailer.
-  header_attr = 64,
-  header_tracing_data = 66,
-  header_build_id = 67,
-  finished_round = 68,
-  id_index = 69,
-  auxtrace_info = 70,
-  auxtrace = 71,
-  auxtrace_error = 72,
-  event_update = 78,
-  header_feature = 80,
-  compressed = 81,
-  compressed2 = 83,
-};
-
-enum class CpuMode { unknown, kernel, user, hypervisor, guest_kernel, guest_user };
 
 struct Header {
   RecordType type = RecordType::none;
   uint16_t misc = 0;
   uint16_t size = 0;  // Of the whole record.
 
-  [[nodiscard]] CpuMode cpu_mode() const { return CpuMode{misc & 7}; }
+  [[nodiscard]] CpuMode cpu_mode() const { return CpuMode{misc & misc_bit::cpu_mode_mask}; }
   [[nodiscard]] bool from_guest() const { return cpu_mode() >= CpuMode::guest_kernel; }
 };
-
-inline constexpr size_t header_size = 8;
-inline constexpr size_t max_build_id_size = 20;
 
 struct Thread {
   uint32_t pid = 0;
@@ -126,7 +88,7 @@ struct Aux {
   uint64_t size = 0;
   uint64_t flags = 0;
 
-  [[nodiscard]] bool truncated() const { return (flags & 1) != 0; }
+  [[nodiscard]] bool truncated() const { return (flags & aux_flag::truncated) != 0; }
 };
 
 struct ItraceStart {
@@ -145,16 +107,6 @@ struct Switch {
 
 using Body = std::variant<Unknown, Mmap, Lost, Comm, Fork, Exit, Throttle, Aux, ItraceStart,
                           LostSamples, Switch>;
-
-// The bits of perf_event_attr.sample_type that select the fields of a trailer.
-namespace sample {
-inline constexpr uint64_t tid = 0x2;
-inline constexpr uint64_t time = 0x4;
-inline constexpr uint64_t id = 0x40;
-inline constexpr uint64_t cpu = 0x80;
-inline constexpr uint64_t stream_id = 0x200;
-inline constexpr uint64_t identifier = 0x10000;
-}  // namespace sample
 
 struct Trailer {
   std::optional<Thread> thread;

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "image/allocation.hpp"
+#include "platform/allocation.hpp"
 
 namespace iptng::sideband {
 namespace {

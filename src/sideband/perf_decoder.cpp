@@ -1,6 +1,6 @@
 #include "sideband/perf_decoder.hpp"
 
-#include "image/allocation.hpp"
+#include "platform/allocation.hpp"
 #include "sideband/print.hpp"
 
 namespace iptng::sideband {
@@ -100,7 +100,7 @@ int PerfDecoder::map(const perf::Mmap& mmap) {
 
   return report_failure(or_nomem([&] {
     const std::string path = settings_.sysroot + std::string(mmap.filename);
-    if (context->abi == Abi::unknown) context->abi = abi_of_file(path.c_str());
+    if (context->abi == Abi::unknown) context->abi = abi_of_file(path);
     return context->map(session_.cache(), path.c_str(), mmap.pgoff, mmap.len, mmap.addr);
   }));
 }

@@ -87,6 +87,7 @@ TEST_CASE("an impossible record is refused and changes nothing") {
   CHECK(query(trace).truncated == 0);
 }
 
+#if SIZE_MAX == UINT64_MAX
 TEST_CASE("failed reservations do not wrap the cursor") {
   // Four of these records would. Only the header is ever touched.
   constexpr uint64_t huge = uint64_t{1} << 62;
@@ -97,6 +98,7 @@ TEST_CASE("failed reservations do not wrap the cursor") {
   for (int i = 0; i < 20; ++i) CHECK(reserve(trace, huge) == -iptng_trace_full);
   CHECK(query(trace).size == huge);
 }
+#endif
 
 TEST_CASE("impossible descriptions are refused") {
   const iptng_trace_config description =

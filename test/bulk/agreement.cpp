@@ -147,5 +147,53 @@ TEST_CASE("switches divide the counts among address spaces, alike in any number 
   }
 }
 
+// All that a caller sees of the blocks, with the time and the offset wherever the status is not 0.
+// With a `capacity` of 0 it calls pt_blk_next().
+std::vector<uint64_t> transcribe_blocks(const Scenario& scenario, size_t capacity) {
+  const std::unique_ptr<pt_block_decoder, decltype(&pt_blk_free_decoder)> owner(
+      pt_blk_alloc_decoder(&scenario.config()), pt_blk_free_decoder);
+  pt_block_decoder* const decoder = owner.get();
+  pt_blk_set_image(decoder, scenario.image());
+  std::vector<uint64_t> words;
+  std::vector<pt_block> blocks(capacity + 1);
+  const auto next = [&] {
+    size_t count = 1;
+    const int status = capacity == 0 ? pt_blk_next(decoder, blocks.data(), sizeof(pt_block))
+                                     : iptng_blk_next_batch(decoder, blocks.data(), capacity,
+                                                            sizeof(pt_block), &count);
+    for (const pt_block& block : std::span(blocks).first(count)) {
+      const auto bits = std::bit_cast<std::array<uint64_t, sizeof block / 8>>(block);
+      if (block.ninsn != 0) words.insert(words.end(), bits.begin(), bits.end());
+    }
+    return status;
+  };
+  for (int status = 0; (status = pt_blk_sync_forward(decoder)) != -pte_eos;) {
+    while (status >= 0) {
+      pt_event event;
+      status =
+          (status & pts_event_pending) != 0 ? pt_blk_event(decoder, &event, sizeof event) : next();
+      if (status == 0) continue;
+      uint64_t time = 0;
+      uint64_t offset = 0;
+      pt_blk_time(decoder, &time, nullptr, nullptr);
+      pt_blk_get_offset(decoder, &offset);
+      words.insert(words.end(), {static_cast<uint64_t>(status), time, offset});
+    }
+  }
+  return words;
+}
+
+TEST_CASE("batches of any size give what single calls of pt_blk_next do") {
+  for (unsigned seed = 0; seed < seeds / 2; ++seed) {
+    const Scenario scenario(seed, seed % 3 != 0);
+    const std::vector<uint64_t> expected = transcribe_blocks(scenario, 0);
+    REQUIRE_FALSE(expected.empty());
+    for (const size_t capacity : {1U, 3U, 256U}) {
+      CAPTURE(seed, capacity);
+      CHECK((transcribe_blocks(scenario, capacity) == expected));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace iptng::test

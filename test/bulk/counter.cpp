@@ -43,8 +43,9 @@ std::string edges(const Counter& counter) {
 Trace& padded(Trace& trace) { return trace.raw(std::string(40, '0')); }
 
 // Checks the counts against a plain tally too, whole and with a seam at every byte.
-std::string edges(const Code& code, Trace trace) {
-  const pt_config config = padded(trace).config();
+std::string edges(const Code& code, Trace trace, pt_errata errata = {}) {
+  pt_config config = padded(trace).config();
+  config.errata = errata;
   const Counts expected = tally_instructions(config, code.image());
   Counter counter(code.image());
   CHECK(expected.difference(counter.sum_of_parts(config, trace.bytes().size())) == no_difference);
@@ -264,6 +265,77 @@ TEST_CASE("the bitmap has a byte for each edge in the ranges, which stops at 255
   CHECK(sum({}) == 256);
   CHECK(sum({{0x1000, 0x1001}}) == 255);
   CHECK(sum({{0x1001, 0x1001}, {0x1003, 0x2000}}) == 1);
+}
+
+TEST_CASE("a header in mid-block changes no count, if it names an instruction there") {
+  const Code code("90 6690 90 75fa 0f05");  // 1000 nop; 1001 nop; 1003 nop; 1004 jne 1000; syscall
+  const auto with_header_at = [&](uint64_t ip) {
+    return edges(code, Trace{}.header(0x1000).tnt("tt").header(ip).tnt("tn").pgd());
+  };
+  for (const uint64_t ip : {0x1000U, 0x1001U, 0x1003U, 0x1004U}) {
+    CHECK(with_header_at(ip) == "1004>1000*3 1004>1006");
+  }
+  CHECK(with_header_at(0x1002) == "1004>1000*2");
+  CHECK(with_header_at(0x1006) == "1004>1000*2");
+
+  // The interrupt comes before the header's instruction, so it is not reached in time.
+  CHECK(
+      edges(code, Trace{}.header(0x1000).tnt("tt").header(0x1003).fup(0x1001).tip(0x1006).pgd()) ==
+      "1004>1000*2");
+}
+
+TEST_CASE("headers that repeat while tracing is off still say which address space comes next") {
+  Code code;
+  code.add("eb00 0f05", 0x1000, 0xa000);
+  code.add("eb01 cc 0f05", 0x1000, 0xb000);
+  Trace trace;
+  const auto headers = [&](uint64_t cr3) {
+    for (int i = 0; i < 3; ++i) trace.psb().mode().pip(cr3).cbr(9).psbend().pad();
+  };
+  for (const uint64_t cr3 : {0xa000U, 0xb000U, 0xa000U, 0xb000U, 0xa000U}) {
+    headers(cr3 ^ 0x1000);
+    headers(cr3);
+    trace.pge(0x1000).tip(0x1000).pgd();
+  }
+  headers(0xb000);
+  CHECK(edges(code, trace) == "1000>1002*6 1002>1000*3 1000>1003*4 1003>1000*2");
+}
+
+TEST_CASE("a header's FUP is spurious with bdm70 if tracing starts behind it") {
+  Trace trace;
+  trace.header(0x1000).tnt("tn").pgd().header(0x1003).pge(0x1000).tnt("n").pgd();
+  pt_errata errata{};
+  CHECK(edges(Code(loop), trace, errata) == "1001>1000 1001>1003");
+  errata.bdm70 = 1;
+  CHECK(edges(Code(loop), trace, errata) == "1001>1000 1001>1003*2");
+}
+
+TEST_CASE("nothing runs before an interrupt where tracing starts, but for skd022's VM entry") {
+  Code code(loop);
+  code.add("0f01c2", 0x2000);
+  const auto interrupted_at = [&](uint64_t ip, pt_errata errata) {
+    Trace trace;
+    trace.header(0x1000).tnt("n").pgd().pge(ip).fup(ip).pgd().pge(0x1000).tnt("n").pgd();
+    CHECK(edges(code, trace, errata) == "1001>1003*2");
+    pt_config config = padded(trace).config();
+    config.errata = errata;
+    return Counter(code.image()).add(config).totals().instructions;
+  };
+  pt_errata errata{};
+  CHECK(interrupted_at(0x1000, errata) == 6);
+  CHECK(interrupted_at(0x2000, errata) == 6);
+  errata.skd022 = 1;
+  CHECK(interrupted_at(0x2000, errata) == 7);
+}
+
+TEST_CASE("the bitmap has no edge into code that is missing") {
+  const Code code("7400 7400 ffe0");
+  Trace trace;
+  Counter counter(code.image());
+  counter.add(padded(trace.header(0x1000).tnt("tt").tip(0x5000).tnt("t")).config());
+  std::vector<uint8_t> map(1 << 16);
+  REQUIRE(iptng_counter_bitmap(counter.get(), map.data(), map.size(), nullptr, 0) == 0);
+  CHECK(std::accumulate(map.begin(), map.end(), 0) == 2);
 }
 
 TEST_CASE("a batch of blocks ends when it is full, or at an event") {

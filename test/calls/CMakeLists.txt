@@ -5,7 +5,13 @@ set_target_properties(hard-cases PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hard-cases PRIVATE Threads::Threads)
 
-iptng_test(calls SOURCES call_stack.cpp commands.cpp LINK iptng_call_stacks)
-add_dependencies(calls_test iptng hard-cases)
+add_executable(tasks programs/tasks.c)
+set_target_properties(tasks PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" LINK_OPTIONS "LINKER:-z,now"
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+iptng_test(calls SOURCES agreement.cpp call_stack.cpp commands.cpp tasks.cpp
+  LINK iptng_analysis iptng_test_replay)
+add_dependencies(calls_test iptng hard-cases tasks)
 target_compile_definitions(calls_test PRIVATE
-  IPTNG_TOOLS_DIR="$<TARGET_FILE_DIR:iptng>" IPTNG_HARD_CASES="$<TARGET_FILE:hard-cases>")
+  IPTNG_TOOLS_DIR="$<TARGET_FILE_DIR:iptng>" IPTNG_HARD_CASES="$<TARGET_FILE:hard-cases>"
+  IPTNG_TASKS="$<TARGET_FILE:tasks>")

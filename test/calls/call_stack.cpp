@@ -1,23 +1,25 @@
-#include "iptng/calls/call_stack.hpp"
+#include "analysis/calls/call_stack.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-#include "iptng/calls/path_tree.hpp"
-#include "iptng/calls/timeline.hpp"
+#include "analysis/calls/call_list.hpp"
+#include "analysis/calls/path_tree.hpp"
 #include "support/catch.hpp"
 
 namespace iptng::test {
 namespace {
 
-using namespace tools::calls;
+using namespace analysis::calls;
+using Step = analysis::calls::Step;
 using Gap = CallStack::Gap;
 using Trap = CallStack::Trap;
 
 // As "main(f g(h))", or with durations as "main:9(f:2 g:5(h:1))".
 template <class Log>
 std::string text_of(Log& log, bool with_durations) {
+  constexpr bool is_sum = !std::same_as<Log, CallList>;
   std::string text;
   uint32_t depth = 0;
   log.replay([&](const Call& call) {
@@ -27,7 +29,7 @@ std::string text_of(Log& log, bool with_durations) {
       text += std::string(depth - call.depth, ')') + ' ';
     }
     depth = call.depth;
-    text += *call.name + (call.count != 1 ? fmt::format("*{}", call.count) : "");
+    text += *call.name + (is_sum && call.count != 1 ? fmt::format("*{}", call.count) : "");
     if (with_durations) text += fmt::format(":{}", call.duration);
   });
   return text + std::string(depth, ')');
@@ -79,9 +81,9 @@ class Walk : CallLog {
   PathBudget budget;
 
  private:
-  void add(const Step& step) override {
-    timeline_.add(step);
-    paths_.add(step);
+  void add(std::span<const Step> steps) override {
+    timeline_.add(steps);
+    paths_.add(steps);
   }
 
   Walk& finish() {
@@ -136,14 +138,13 @@ class Walk : CallLog {
   }
 
   Thread thread_;
-  Spool spool_;
-  Timeline timeline_{thread_, spool_};
+  CallPages spool_;
+  CallList timeline_{thread_, spool_};
   PathBudget sum_budget_;
-  PathTree sum_{sum_budget_};
-  PathLog paths_{budget, [this](const PathTree& stretch) {
-                   stretch.replay([this](const Call& call) { sum_.add(call); });
-                 }};
-  Clock clock_;
+  PathSum sum_{sum_budget_};
+  PathLog paths_{budget,
+                 [this](std::unique_ptr<PathTree> stretch) { sum_.add(std::move(stretch)); }};
+  StepTimer clock_;
   CallStack stack_{clock_};
   std::map<std::string, Function> functions_;
   CallStack::Target here_;
@@ -164,7 +165,7 @@ TEST_CASE("a trace that starts deep in a stack shows the callers that it returns
   Walk walk("leaf+5");
   walk.ret("f+5").call("g").ret("f+1").ret("f+7").ret("main+5").call("h");
   CHECK(walk.tree(true) == "main:6(f:5(f:4(leaf:1 g:1)) h:0)");
-  CHECK(walk.merged() == walk.tree(true));
+  CHECK(walk.merged() == "main*0:6(f*0:5(f*0:4(leaf*0:1 g:1)) h:0)");  // Only two were called.
 }
 
 TEST_CASE("a tail call is a callee that returns for both") {
@@ -293,9 +294,24 @@ TEST_CASE("the time between two timestamps is shared out by instructions") {
   }
 }
 
+TEST_CASE("a call made of a push and a jump returns to its caller") {
+  CHECK(Walk("main").call("f").jump("g").ret("f+5").call("h").ret("f+1").ret("main+1").tree() ==
+        "main(f(g h))");
+}
+
+TEST_CASE("a retpoline inside its function stands for a call, also of that function") {
+  Walk walk("f");
+  walk.call("f+8").call("f+9").ret("g").ret("f+1").call("f+8").call("f+9").ret("f");
+  CHECK(walk.tree() == "f(g f)");
+}
+
+TEST_CASE("a jump into the middle of another function is no call of it") {
+  CHECK(Walk("main").call("f").jump("g+4").ret("main+1").merged() == "main:3(f:2(g*0:1))");
+}
+
 TEST_CASE("when there are too many paths, new ones count as part of their callers") {
   Walk walk("main");
-  walk.budget.left = 1;
+  walk.budget.left = 2;
   walk.call("f").call("g").call("h").ret("main+1").call("g").ret("main+1").call("f").ret("main+1");
   CHECK(walk.merged() == "main:8(f*2:4)");
   CHECK(walk.budget.ran_out);
@@ -310,16 +326,15 @@ TEST_CASE("a stack that only grows is cut") {
 TEST_CASE("a timeline that outgrows memory comes back from its file") {
   const std::string main = "main";
   const std::string leaf = "leaf";
-  constexpr uint64_t count = 600'000;
+  constexpr uint64_t count = 2'400'000;
   const Thread thread;
-  Spool spool;
-  Timeline timeline(thread, spool);
+  CallPages spool;
+  CallList timeline(thread, spool);
+  using enum Step::Kind;
   for (uint64_t time = 0; time < 2 * count; time += 2) {
-    timeline.add({Step::Kind::enter, &leaf, time});
-    timeline.add({Step::Kind::leave, nullptr, time + 1});
+    timeline.add(std::array{Step{time, &leaf, enter}, Step{time + 1, nullptr, leave}});
   }
-  timeline.add({Step::Kind::reveal, &main, 2 * count});
-  timeline.add({Step::Kind::leave, nullptr, 3 * count});
+  timeline.add(std::array{Step{2 * count, &main, reveal}, Step{3 * count, nullptr, leave}});
 
   uint64_t right = 0;
   timeline.replay([&](const Call& call) {

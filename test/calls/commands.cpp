@@ -77,7 +77,8 @@ TEST_CASE_METHOD(Tool, "the calls of an optimised program") {
   }
   const std::string program = write("hard;cases", code);
   std::filesystem::permissions(program, std::filesystem::perms::owner_all);
-  REQUIRE(run({IPTNG_TOOLS_DIR "/iptng", "record", program}, {.folder = path("")}).status == 0);
+  REQUIRE(run({IPTNG_TOOLS_DIR "/iptng", "record", "-N", program}, {.folder = path("")}).status ==
+          0);
 
   const std::string tree = output("iptng calls --strict");
   CHECK(lines_of(tree)[0].starts_with("hard;cases (pid "));
@@ -163,10 +164,10 @@ TEST_CASE_METHOD(RawCalls, "without timestamps, calls last for instructions") {
 
   CHECK(run_raw("export -f 0x1015 -o out.json").out.empty());
   CHECK(read_file(path("out.json")) == R"({"traceEvents":[
-{"ph":"M","name":"process_name","pid":0,"tid":0,"args":{"name":"unknown"}},
-{"ph":"M","name":"thread_name","pid":0,"tid":0,"args":{"name":"unknown"}},
-{"ph":"B","ts":10,"name":"0x1015","pid":0,"tid":0},
-{"ph":"E","ts":12,"name":"0x1015","pid":0,"tid":0}
+{"ph":"M","name":"process_name","pid":10000001,"tid":10000001,"args":{"name":"unknown"}},
+{"ph":"M","name":"thread_name","pid":10000001,"tid":10000001,"args":{"name":"unknown"}},
+{"ph":"B","ts":10,"name":"0x1015","pid":10000001,"tid":10000001},
+{"ph":"E","ts":12,"name":"0x1015","pid":10000001,"tid":10000001}
 ],"displayTimeUnit":"ns","otherData":{"clock":"instructions, shown as microseconds"}}
 )");
 }

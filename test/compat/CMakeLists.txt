@@ -1,1 +1,1 @@
-iptng_test(compat SOURCES arguments.cpp)
+iptng_test(compat SOURCES arguments.cpp version.cpp)

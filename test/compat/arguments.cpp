@@ -81,10 +81,11 @@ TEST_CASE("a configuration needs a buffer, and may have any size that names one"
     pt_qry_free_decoder(decoder);
     return copy;
   };
-  CHECK_FALSE(copy_at_size(23));
-  CHECK(copy_at_size(24)->size == 24);
-  CHECK(copy_at_size(24)->mtc_freq == 0);
-  CHECK(copy_at_size(28)->decode.callback == nullptr);
+  constexpr size_t least = 3 * sizeof(void*);  // The size, and both ends of the buffer.
+  CHECK_FALSE(copy_at_size(least - 1));
+  CHECK(copy_at_size(least)->size == least);
+  CHECK(copy_at_size(least)->mtc_freq == 0);
+  CHECK(copy_at_size(least + sizeof(void*) / 2)->decode.callback == nullptr);
   CHECK(copy_at_size(1000)->size == sizeof config);
   CHECK(copy_at_size(1000)->mtc_freq == 3);
   CHECK(copy_at_size(1000)->flags.variant.reserved[0] == 0);
@@ -119,7 +120,7 @@ TEST_CASE("results are cut or padded to the caller's size") {
   CHECK(insn.bytes.back() == 0xee);
 
   Room<pt_asid> asid;
-  CHECK(pt_insn_asid(decoder, asid.get(), 7) == -pte_invalid);
+  CHECK(pt_insn_asid(decoder, asid.get(), sizeof(size_t) - 1) == -pte_invalid);
   CHECK(pt_insn_asid(decoder, asid.get(), 16) == 0);
   CHECK(asid.get()->size == 16);
   CHECK(asid.get()->cr3 == pt_asid_no_cr3);

@@ -76,7 +76,7 @@ class Subject {
   static int read(uint8_t* buffer, size_t size, const pt_asid*, uint64_t ip, void* context) {
     const Bytes& bytes = static_cast<Subject*>(context)->program_.bytes;
     if (ip - Program::base >= bytes.size()) return -pte_nomap;
-    size = std::min(size, bytes.size() - (ip - Program::base));
+    size = std::min<uint64_t>(size, bytes.size() - (ip - Program::base));
     std::copy_n(&bytes[ip - Program::base], size, buffer);
     return static_cast<int>(size);
   }
@@ -137,7 +137,7 @@ TEST_CASE("the streaming decoder reports a failed allocation, or does without") 
     params.size = sizeof params;
     params.get_trace = [](iptng_chunk* chunk, void* data) {
       const auto bytes = std::exchange(*static_cast<std::span<const uint8_t>*>(data), {});
-      *chunk = {bytes.data(), bytes.size(), 0, 0, 0};
+      *chunk = {bytes.data(), bytes.size(), 0, 0, 0, 0};
       return 0;
     };
     params.data = &rest;

@@ -79,7 +79,7 @@ class Scenario {
     const Bytes& bytes = *static_cast<Bytes*>(context);
     const uint64_t offset = ip - Program::base;
     if (offset >= bytes.size()) return -pte_nomap;
-    size = std::min(size, bytes.size() - offset);
+    size = std::min<uint64_t>(size, bytes.size() - offset);
     std::copy_n(&bytes[offset], size, buffer);
     return static_cast<int>(size);
   }

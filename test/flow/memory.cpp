@@ -26,7 +26,7 @@ struct Remote {
     Remote& self = *static_cast<Remote*>(context);
     self.requests += fmt::format("{:x}+{} ", ip, size);
     if (ip - 0x1000 >= self.bytes.size()) return -pte_nomap;
-    const size_t count = std::min({size, self.most, self.bytes.size() - (ip - 0x1000)});
+    const auto count = std::min<uint64_t>({size, self.most, self.bytes.size() - (ip - 0x1000)});
     if (count < size && self.all_or_nothing) return -pte_nomap;
     std::copy_n(&self.bytes[ip - 0x1000], count, buffer);
     return static_cast<int>(count);

@@ -220,6 +220,78 @@ TEST_CASE("resync goes on at the next address in the trace") {
   CHECK(after_error(start().tnt("t")) == "!eos");
 }
 
+namespace {
+
+// The `ret` at 1000 has no call, so decoding fails there. At 2000 is `iretq`, and at 3000
+// `vmlaunch`.
+Trace failing() { return start().tnt("t"); }
+
+std::string resynced(const Trace& trace, bool skd022 = false) {
+  pt_config config = trace.config();
+  config.errata.skd022 = skd022;
+  config.flags.variant.insn.enable_iflags_events = 1;
+  Session<Insns> session(config);
+  session.code("c3").code("48cf", 0x2000).code("0f01c2", 0x3000);
+  REQUIRE(session.decode() == "1000 !retstack_empty");
+  return session.resync();
+}
+
+}  // namespace
+
+TEST_CASE("resync announces most events with an address before the instruction there") {
+  const auto [type, name] =
+      GENERATE(table<pt_cfe_type, std::string>({{pt_cfe_iret, "iret"},
+                                                {pt_cfe_intr, "interrupt"},
+                                                {pt_cfe_smi, "smi"},
+                                                {pt_cfe_init, "init"},
+                                                {pt_cfe_vmexit, "vmexit"},
+                                                {pt_cfe_shutdown, "shutdown"},
+                                                {pt_cfe_uintr, "uintr"},
+                                                {pt_cfe_swintr, "swintr"},
+                                                {pt_cfe_syscall, "syscall"}}));
+  const std::string address = type == pt_cfe_vmexit ? "(2000,0,0,0)" : "(2000)";
+  CHECK(resynced(failing().cfe(type, true).fup(0x2000).pgd()) ==
+        name + address + " 2000 disabled(-)");
+}
+
+TEST_CASE("resync stops at every other event that says where execution is") {
+  CHECK(resynced(failing().ovf().fup(0x2000).pgd()) == "overflow(2000) 2000 disabled(-)");
+  CHECK(resynced(failing().ovf().pge(0x2000).pgd()) ==
+        "overflow(-) enabled(2000) 2000 disabled(-)");
+  CHECK(resynced(failing().fup(0x3000).pgd()) == "async_disabled(3000,-)");
+  CHECK(resynced(failing().mode(ptem_32bit).fup(0x2001).pgd()) ==
+        "exec_mode(2001) 2001 disabled(-)");
+  CHECK(resynced(failing().mode(ptem_64bit, true).fup(0x2000).pgd()) ==
+        "iflags(2000) 2000 disabled(-)");
+  CHECK(resynced(failing().tsx(true).fup(0x2000).pgd()) == "tsx(2000) 2000? disabled(-)");
+  CHECK(resynced(failing().mwait().exstop(true).fup(0x2000).pgd()) ==
+        "mwait(2000) exstop(2000) 2000 disabled(-)");
+  CHECK(resynced(failing().exstop(true).fup(0x2000).pgd()) == "exstop(2000) 2000 disabled(-)");
+  CHECK(resynced(failing().cfe(pt_cfe_vmentry, true).fup(0x3000).pgd()) ==
+        "3000 vmentry(3000) disabled(-)");
+  CHECK(resynced(failing().cfe(pt_cfe_uiret, true).fup(0x2000).pgd()) ==
+        "2000 uiret(2000) disabled(-)");
+}
+
+TEST_CASE("resync discards the events that do not say where execution is") {
+  Trace trace = failing().cbr(9).mnt(1).pwre().pwrx().exstop().pip(0x5000).vmcs(0x6000);
+  trace.cfe(pt_cfe_iret).cfe(pt_cfe_vmentry).trig({}, false).trig(0, true).fup(0x3000);
+  CHECK(resynced(trace.tip(0x2000).pgd()) == "2000 disabled(-)");
+  CHECK(resynced(failing().fup(0x3000).pgd().pge(0x2000).pgd(), true) ==
+        "enabled(2000) 2000 disabled(-)");
+}
+
+TEST_CASE("a trig behind a branch that had an event is left to the next block") {
+  // nop; call far [rax]; hlt; nop; 1005: nop; hlt
+  const auto with_trig_at = [](uint64_t ip) {
+    return insns("90 ff18 f4 90 90 f4", start().pip(0).trig(0, true).tip(0x1005).fup(ip));
+  };
+  CHECK(with_trig_at(0x1000) == "1000 1001 paging(0) 1005 1006 @1007 !nomap");
+  CHECK(with_trig_at(0x1005).starts_with("1000 1001 paging(0) trig(1005) 1005"));
+  CHECK(with_trig_at(0x1006).starts_with("1000 1001 paging(0) 1005 trig(1006) 1006"));
+  CHECK(insns("ffe0 90 90", start().tip(0x1002).trig(0, true).fup(0x1003)) == "1000 !bad_packet");
+}
+
 TEST_CASE("resync does not try the same place twice") {
   const Trace unmapped = start().tnt("t").ptw(1, true).fup(0x3000).tip(0x2000).pgd();
   Session<Blocks> first(unmapped.config());

@@ -24,7 +24,7 @@ struct Target {
     Target& self = *static_cast<Target*>(context);
     const uint64_t offset = ip - self.base + (asid->cr3 == 0x7000 ? 1 : 0);
     if (offset >= self.bytes.size()) return -pte_nomap;
-    const size_t count = std::min(size, self.bytes.size() - offset);
+    const size_t count = std::min<uint64_t>(size, self.bytes.size() - offset);
     if (count < size && self.all_or_nothing) return -pte_nomap;
     std::copy_n(&self.bytes[offset], count, buffer);
     for (size_t i = 0; i < count; ++i) ++self.times_given[ip + i];

@@ -1,2 +1,3 @@
-iptng_test(perf SOURCES parse.cpp attribution.cpp container.cpp LINK iptng_perf ipt-sb ${IPTNG_ZSTD})
+iptng_test(perf SOURCES parse.cpp attribution.cpp container.cpp finding_code.cpp format.cpp
+  LINK iptng_recording iptng_perf iptng_perf_writer ipt-sb ${IPTNG_ZSTD})
 target_include_directories(perf_test SYSTEM PRIVATE ${IPTNG_ZSTD_INCLUDE_DIR})

@@ -185,9 +185,7 @@ TEST_CASE_METHOD(PerfDataTest, "leaving out plain branches changes no other samp
   options.period = 4;
   options.period_type = iptng_period_instructions;
   options.flags = iptng_perf_skip_branches;
-  // The first branch after a record is there to give it its turn.
-  CHECK(ends(samples()) ==
-        Lines{"140 main/7 1000>1000", "160 new/7 1000>1000", "180 new/7 1000>1000"});
+  CHECK(ends(samples()) == Lines{"140 main/7 1000>1000", "180 new/7 1000>1000"});
 }
 
 TEST_CASE_METHOD(PerfDataTest, "code comes from the cache, or else by path if its build id fits") {

@@ -1,69 +1,18 @@
 // iptng coverage, profile and merge on recordings of real programs.
 #include <fmt/core.h>
 
-#include <regex>
-#include <sstream>
-
-#include "record/recording.hpp"
-#include "support/catch.hpp"
+#include "record/workshop.hpp"
 
 namespace iptng::test {
 namespace {
 
-using Numbers = std::map<std::string, uint64_t>;
-
-Words lines_of(const std::string& text) {
-  Words lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
-
-// The sum of the numbers for each name, over the lines that match. Without a number each is 1.
-Numbers gather(const std::string& text, const std::string& pattern, size_t name,
-               size_t number = 0) {
-  const std::regex expression(pattern);
-  Numbers numbers;
-  for (const std::string& line : lines_of(text)) {
-    if (std::smatch match; std::regex_match(line, match, expression)) {
-      numbers[match[name]] +=
-          number == 0 ? 1 : std::strtoull(match.str(number).c_str(), nullptr, 10);
-    }
-  }
-  return numbers;
-}
-
 Numbers lcov_lines(const std::string& text) { return gather(text, R"(DA:(\d+),(\d+))", 1, 2); }
 Numbers lcov_calls(const std::string& text) { return gather(text, R"(FNDA:(\d+),(.+))", 2, 1); }
-
-// A folder with covered.c, in which to run shell commands.
-class Workshop : public Scratch {
- public:
-  Workshop() { write("covered.c", read_file(IPTNG_PROGRAM_SOURCES "/covered.c")); }
-
-  [[nodiscard]] Outcome attempt(const std::string& command) const {
-    const std::string tools = std::filesystem::path(IPTNG_TOOL).parent_path();
-    return run({"/bin/sh", "-ec", R"(export PATH="$0:$PATH" HOME="$PWD"; )" + command, tools},
-               {.folder = path("")});
-  }
-
-  std::string shell(const std::string& command) const {  // NOLINT(modernize-use-nodiscard)
-    const Outcome outcome = attempt(command);
-    INFO(command << '\n' << outcome.err);
-    REQUIRE(outcome.status == 0);
-    return outcome.out;
-  }
-
-  // Linked statically, it starts sooner and has no debug information but its own.
-  void record_small() const {
-    shell("gcc -O0 -g -static covered.c -o covered; iptng record --psb-period 256 ./covered");
-  }
-};
 
 TEST_CASE_METHOD(Workshop, "lines and calls agree with gcov, and genhtml takes them") {
   const std::string gcov =
       shell("gcc -O0 --coverage covered.c -o gauged; ./gauged; gcov -t -b gauged-covered.gcda");
-  shell("gcc -O0 -g covered.c -o covered; iptng record ./covered");
+  shell("gcc -O0 -g covered.c -o covered; iptng record -N ./covered");
   shell("iptng coverage --strict --format lcov -o covered.info");
   const std::string lcov = read_file(path("covered.info"));
 
@@ -92,6 +41,106 @@ TEST_CASE_METHOD(Workshop, "lines and calls agree with gcov, and genhtml takes t
 
   CHECK(shell("genhtml --branch-coverage -o pages covered.info").find("(5 of 6 functions)") !=
         std::string::npos);
+}
+
+// What lcov 2.2 would refuse in one record: branches or functions that contradict their lines.
+Words contradictions_in(const std::string& record) {
+  const auto by_line = [](const Numbers& numbers) {
+    std::map<int, uint64_t> sorted;
+    for (const auto& [line, count] : numbers) sorted[std::stoi(line)] = count;
+    return sorted;
+  };
+  const auto lines = by_line(lcov_lines(record));
+  Words found;
+  for (const auto& [line, taken] : by_line(gather(record, R"(BRDA:(\d+),.*,(\S+))", 1, 2))) {
+    if (!lines.contains(line) || (lines.at(line) != 0) != (taken != 0)) {
+      found.push_back(fmt::format("branches of line {}", line));
+    }
+  }
+  const Numbers calls = lcov_calls(record);
+  std::map<int, uint64_t> starts;
+  for (const auto& [name, line] : gather(record, R"(FN:(\d+),([^,]+))", 2, 1)) {
+    starts[static_cast<int>(line)] += calls.at(name);
+  }
+  for (auto start = starts.begin(); start != starts.end(); ++start) {
+    const auto next = std::next(start);
+    const bool has_run =
+        std::any_of(lines.lower_bound(start->first),
+                    next != starts.end() ? lines.lower_bound(next->first) : lines.end(),
+                    [](const auto& line) { return line.second != 0; });
+    if (has_run != (start->second != 0))
+      found.push_back(fmt::format("function at {}", start->first));
+  }
+  return found;
+}
+
+TEST_CASE_METHOD(Workshop, "C++ has the same calls when they are inlined, and fits lcov 2") {
+  write("shop.cpp", R"(#include <vector>
+    volatile int sink;
+    struct Receipt { ~Receipt() { sink = 1; } };
+    static void add(int count) { sink = count; }
+    static void never(int count) { sink = -count; }
+    int main(int count, char**) {
+      Receipt receipt;
+      std::vector<int> prices;
+      auto used = [&](int price) { sink = 2; prices.push_back(price); };
+      auto unused = [] { sink = 3; };
+      for (int round = 0; round < 9 * count; ++round) {
+        add(round);
+        if (sink % 3 == 0) used(round);
+      }
+      if (count > 7) never(count), unused();
+    })");
+  const std::string level = GENERATE("-O0", "-O2");
+  CAPTURE(level);
+  shell("g++ -g " + level + " shop.cpp -static -o shop; iptng record ./shop");
+  const std::string lcov = shell("iptng coverage --format lcov | tee shop.info");
+  shell("genhtml --branch-coverage -o pages shop.info");
+
+  std::string own;
+  for (size_t at = 0, end = 0; (end = lcov.find("end_of_record", at)) != std::string::npos;
+       at = end + 1) {
+    const std::string record = lcov.substr(at, end - at);
+    CHECK_THAT(contradictions_in(record), Catch::Equals(Words{}));
+    if (record.find("/shop.cpp\n") != std::string::npos) own = record;
+  }
+  // GCC's debug information has plain names for local functions, and only symbols have others.
+  const bool is_inlined = level == "-O2";
+  CHECK(lcov_calls(own) == Numbers{{"main", 1},
+                                   {"_ZN7ReceiptD2Ev", 1},
+                                   {is_inlined ? "add" : "_ZL3addi", 9},
+                                   {is_inlined ? "never" : "_ZL5neveri", 0},
+                                   {is_inlined ? "operator()" : "_ZZ4mainENKUliE_clEi", 3},
+                                   {is_inlined ? "operator():10" : "_ZZ4mainENKUlvE0_clEv", 0}});
+}
+
+// As Go's have.
+TEST_CASE_METHOD(Workshop, "a function without a declared line starts at its first instruction") {
+  write("bare.s", R"(.globl _start
+    .type _start, @function; .type rest, @function
+    _start: call rest
+      call rest
+      mov $60, %eax; xor %edi, %edi; syscall
+    .size _start, . - _start
+    rest: ret
+    .size rest, . - rest
+    .data; .byte 0  # Valgrind passes over a file that has no data.
+  )");
+  shell("gcc -g -nostdlib -static bare.s -o bare; iptng record ./bare");
+  const std::string lcov = shell("iptng coverage --format lcov");
+  CHECK(lcov.find("FN:3,_start\nFN:7,rest\nFNDA:1,_start\nFNDA:2,rest\n") != std::string::npos);
+}
+
+TEST_CASE_METHOD(Workshop, "lcov is the same from split DWARF, and says when that is missing") {
+  record_small();
+  const std::string whole = shell("iptng coverage --format lcov");
+  // The recorder needs no debug information, and the build id stays.
+  shell("gcc -O0 -g -gsplit-dwarf -static covered.c -o full; strip -g full -o covered");
+  shell("iptng record ./covered; cp full covered; rm -rf .debug");
+  CHECK(shell("iptng coverage --format lcov") == whole);
+  const Outcome outcome = attempt("rm full-covered.dwo; iptng coverage --format lcov");
+  CHECK(outcome.err.find("left out functions of covered: full-covered.dwo ") != std::string::npos);
+  CHECK(lcov_lines(outcome.out).size() > 30);
 }
 
 TEST_CASE_METHOD(Workshop, "GNU parallel's shards merge into the counts of the whole") {
@@ -135,7 +184,8 @@ TEST_CASE_METHOD(Workshop, "a profile is by function, file or library") {
 TEST_CASE_METHOD(Workshop, "merge sums runs, and wants the binaries that ran") {
   record_small();
   shell(
-      "iptng coverage --shard 1/1 -o a; iptng record ./covered 3; iptng coverage --shard 1/1 -o b");
+      "iptng coverage --shard 1/1 -o a; iptng record -N ./covered 3; iptng coverage --shard 1/1 -o "
+      "b");
   const std::string merge = "iptng merge a b --format lcov ";
   const std::string lcov = shell(merge);
   CHECK(lcov_calls(lcov).at("main") == 2);

@@ -46,6 +46,8 @@ void check_exact(const std::string& name) {
 
 TEST_CASE("perf decodes the exact path through recursion") { check_exact("recursion"); }
 
+TEST_CASE("perf decodes the exact path through generated code") { check_exact("generates"); }
+
 TEST_CASE("each thread has its own path") {
   for (const Words& mode : modes()) {
     CAPTURE(mode);
@@ -98,6 +100,7 @@ TEST_CASE("perf decodes the exact path through pointers") { check_exact("functio
 TEST_CASE("perf decodes the exact path through longjmp") { check_exact("longjmp"); }
 TEST_CASE("perf decodes the exact path through exceptions") { check_exact("exceptions"); }
 TEST_CASE("perf decodes the exact path through signals") { check_exact("signals"); }
+TEST_CASE("perf decodes the exact path through swapcontext") { check_exact("coroutines"); }
 TEST_CASE("perf decodes the exact path through dlopen") { check_exact("dlopen"); }
 
 TEST_CASE("perf decodes the exact path through fork and exec") {

@@ -10,7 +10,7 @@ namespace iptng::test {
 std::string program(const std::string& name) { return IPTNG_PROGRAMS "/" + name; }
 
 Recording::Recording(const Words& command, const Words& options, const Setting& setting) {
-  Words words = {IPTNG_TOOL, "record", "-o", file()};
+  Words words = {IPTNG_TOOL, "record", "-N", "-o", file()};
   words.insert(words.end(), options.begin(), options.end());
   words.emplace_back("--");
   words.insert(words.end(), command.begin(), command.end());
@@ -39,6 +39,22 @@ std::map<int, Path> Recording::paths(unsigned period) const {
     paths[tid].push_back(std::strtoull(end, nullptr, 16));
   }
   return paths;
+}
+
+Outcome Workplace::shell(const std::string& script) {
+  // perf would read a pipe on its standard input in place of perf.data.
+  const char* const start =
+      R"(exec </dev/null; programs=$1 PATH=${2%/*}:${3%/*}:${4%/*}:$PATH; export HOME="$PWD"; )";
+  return run({"/bin/sh", "-ec", start + script, "sh", IPTNG_PROGRAMS, IPTNG_TOOL, IPTNG_VALGRIND,
+              IPTNG_PERF},
+             {.folder = path("")});
+}
+
+std::string Workplace::output(const std::string& script) {
+  const Outcome outcome = shell(script);
+  CAPTURE(script, outcome.err);
+  REQUIRE(outcome.status == 0);
+  return outcome.out;
 }
 
 std::map<int, Path> engine_paths(const std::string& program) {

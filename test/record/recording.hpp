@@ -32,6 +32,17 @@ class Recording {
   Scratch scratch_;
 };
 
+// A folder in which to run shell commands, and which is also their home. They find iptng and perf,
+// and $programs is the folder of those in programs/.
+class Workplace : public Scratch {
+ public:
+  // The first command that fails ends the script.
+  Outcome shell(const std::string& script);
+
+  // It must succeed.
+  std::string output(const std::string& script);
+};
+
 // What the engine reports one instruction at a time, by process, and since its last exec.
 std::map<int, Path> engine_paths(const std::string& program);
 

@@ -33,12 +33,37 @@ std::string without_source_names(const std::string& listing) {
   return std::regex_replace(listing, source_line, "\n  FILE$1");
 }
 
+// perf 6.1 knows only a part of the PLT, and names that by the order of relocations. Where we name
+// a stub, and perf a stub, `_init` or nothing, this puts our name into perf's listing.
+std::string with_our_stubs(std::string theirs, const std::string& ours) {
+  static const std::regex our_name(R"((\S+@plt|\.plt(\.got)?)\+0x\w+)");
+  static const std::regex their_name(R"((\S*@plt|_init)\+0x\w+|\[unknown\])");
+  const auto word_at = [](const std::string& text, size_t start) {
+    return text.substr(start, text.find_first_of(" \n", start) - start);
+  };
+  std::string result;
+  size_t at = 0;  // In `theirs`. In `ours` it is the size of the result.
+  while (at < theirs.size() && result.size() < ours.size()) {
+    const std::string their_word = word_at(theirs, at);
+    const std::string our_word = word_at(ours, result.size());
+    if (our_word != their_word &&
+        !(std::regex_match(our_word, our_name) && std::regex_match(their_word, their_name))) {
+      break;
+    }
+    at += their_word.size();
+    result += our_word;
+    if (at < theirs.size()) result += theirs[at++];
+  }
+  return result + theirs.erase(0, at);
+}
+
 template <class Filter = std::identity>
 void check_as_perf(const Recording& recording, const Words& arguments, Filter filter = {}) {
   const std::string expected = filter(recording.perf(arguments));
   CAPTURE(arguments);
   REQUIRE_FALSE(expected.empty());
-  const auto [ours, theirs] = first_difference(filter(iptng(recording, arguments).out), expected);
+  const std::string actual = filter(iptng(recording, arguments).out);
+  const auto [ours, theirs] = first_difference(actual, with_our_stubs(expected, actual));
   CHECK(ours == theirs);
 }
 

@@ -121,6 +121,8 @@ class PerfData {
     return *this;
   }
 
+  uint64_t trace_size(uint32_t idx) { return offsets_[idx]; }
+
   [[nodiscard]] uint64_t records_offset() const {
     return 104 + events.size() * (sizeof(perf_event_attr) + 24) + settings().size();
   }
@@ -185,7 +187,7 @@ struct ElfImage {
   Bytes code;
   Bytes build_id = {};
   uint64_t address = 0;          // Of the code.
-  std::string symbol = "_text";  // At the code.
+  std::string symbol = "_text";  // At the code. Without one there is no table, as in a kcore.
 
   [[nodiscard]] Blob bytes() const {
     const Blob note = Blob{}
@@ -211,8 +213,10 @@ struct ElfImage {
             Elf64_Phdr{PT_LOAD, PF_X, 0x400, address, 0, code.size(), code.size(), 1},
             Elf64_Phdr{build_id.empty() ? 0U : PT_NOTE, 0, 0x200, 0, 0, note.size(), 0, 4});
     out.resize(0x100);
-    out.put(Elf64_Shdr{}, Elf64_Shdr{0, SHT_SYMTAB, 0, 0, 0x280, symbols.size(), 2, 1, 8, 24},
-            Elf64_Shdr{0, SHT_STRTAB, 0, 0, 0x300, names.size(), 0, 0, 1, 0});
+    out.put(
+        Elf64_Shdr{},
+        Elf64_Shdr{0, symbol.empty() ? 0U : SHT_SYMTAB, 0, 0, 0x280, symbols.size(), 2, 1, 8, 24},
+        Elf64_Shdr{0, SHT_STRTAB, 0, 0, 0x300, names.size(), 0, 0, 1, 0});
     for (const auto& [offset, part] :
          std::map<size_t, Bytes>{{0x200, note}, {0x280, symbols}, {0x300, names}, {0x400, code}}) {
       out.resize(offset);

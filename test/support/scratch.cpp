@@ -1,7 +1,7 @@
 #include "support/scratch.hpp"
 
-#include <cstdlib>
 #include <fstream>
+#include <random>
 #include <stdexcept>
 
 namespace iptng::test {
@@ -15,9 +15,10 @@ Bytes hex(std::string_view text) {
 }
 
 Scratch::Scratch() {
-  std::string name = std::filesystem::temp_directory_path() / "iptng-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  folder_ = name;
+  std::random_device random;
+  do {
+    folder_ = std::filesystem::temp_directory_path() / ("iptng-test-" + std::to_string(random()));
+  } while (!std::filesystem::create_directory(folder_));
 }
 
 Scratch::~Scratch() {

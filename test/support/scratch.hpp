@@ -22,7 +22,7 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
-  [[nodiscard]] std::string path(std::string_view name) const { return folder_ / name; }
+  [[nodiscard]] std::string path(std::string_view name) const { return (folder_ / name).string(); }
 
   // Both return the file's path.
   std::string write(std::string_view name, std::span<const uint8_t> bytes);

@@ -39,7 +39,8 @@ class Recorder {
       : code_(program.instructions), random_(random), manner_(manner), hardware_(hardware) {}
 
   Recording run(size_t steps) {
-    header();
+    header(!hardware_.is_one_turn);
+    if (hardware_.is_one_turn) ip_packet(ppt_tip_pge, ip());
     while (out_.path.size() < steps) {
       maybe_interrupt();
       out_.path.push_back(ip());
@@ -54,11 +55,13 @@ class Recorder {
 
  private:
   bool one_in(unsigned count) { return random_() % count == 0; }
-  [[nodiscard]] uint64_t ip() const { return code_[at_].address; }
+  [[nodiscard]] uint64_t ip() const { return code_[at_].address + hardware_.bias; }
   size_t anywhere() { return random_() % code_.size(); }
 
   void filler() {
-    if (one_in(4)) out_.trace.cyc(random_() >> (14 + random_() % 18));
+    if (const unsigned bits = hardware_.cyc_bits; bits != 0 && one_in(4)) {
+      out_.trace.cyc(random_() >> (32 - bits + random_() % bits));
+    }
     if (one_in(10)) out_.trace.mtc(++crystal_);
     if (one_in(10)) out_.trace.raw(std::string(2 * (random_() % 12), '0'));
   }
@@ -66,6 +69,7 @@ class Recorder {
   void write_ip(pt_packet_type type, uint64_t address) {
     const uint64_t changed = address ^ last_ip_;
     pt_ip_compression form = address >> 47 == 0 && one_in(2) ? pt_ipc_sext_48 : pt_ipc_update_48;
+    if (changed >> 48 != 0) form = pt_ipc_full;
     if (changed >> 32 == 0)
       form = changed >> 16 == 0 && !one_in(4) ? pt_ipc_update_16 : pt_ipc_update_32;
     if (deferred_.empty() || manner_ != Manner::for_perf) filler();
@@ -92,10 +96,16 @@ class Recorder {
     if (outcomes_.size() == 47 || (outcomes_.size() == 6 && !one_in(8))) flush();
   }
 
-  void header() {
+  void header(bool is_tracing = true) {
     out_.headers.push_back({flush().bytes().size(), out_.path.size()});
-    out_.trace.psb().tsc(out_.path.size() * 1000 + 1).tma(0, 0).cbr(20).mode().fup(ip()).psbend();
-    last_ip_ = ip();
+    out_.trace.psb()
+        .tsc(hardware_.first_tsc + out_.path.size() * hardware_.ticks_per_step)
+        .tma(0, 0)
+        .cbr(20)
+        .mode();
+    if (hardware_.is_one_turn) out_.trace.tsx(in_transaction_);
+    (is_tracing ? out_.trace.fup(ip()) : out_.trace).psbend();
+    last_ip_ = is_tracing ? ip() : 0;
     crystal_ = 0;
     returns_.clear();
   }
@@ -111,7 +121,8 @@ class Recorder {
 
   void stray_packets() {
     Trace& trace = flush();
-    const uint64_t near = code_[std::min(at_ + random_() % 3, code_.size() - 1)].address;
+    const uint64_t near =
+        code_[std::min(at_ + random_() % 3, code_.size() - 1)].address + hardware_.bias;
     const bool either = one_in(2);
     switch (random_() % 12) {
       case 0: trace.ovf(); break;
@@ -135,7 +146,9 @@ class Recorder {
     if (erratic && one_in(60)) stray_packets();
     if (one_in(erratic ? 100 : 300)) header();
     if (one_in(300)) {
-      flush().tsx(one_in(2));
+      flush();
+      in_transaction_ = one_in(2);
+      out_.trace.tsx(in_transaction_);
       ip_packet(ppt_fup, ip());
     }
     if (!one_in(100)) return;
@@ -190,6 +203,10 @@ class Recorder {
       case Kind::indirect_jump: branch_anywhere(true); break;
       case Kind::syscall:
         if (one_in(2)) flush().pip(uint64_t{random_() % 4} << 12);
+        if (hardware_.kernel_bias != hardware_.bias) {
+          std::swap(hardware_.bias, hardware_.kernel_bias);
+          returns_.clear();
+        }
         branch_anywhere(false);
     }
   }
@@ -202,6 +219,7 @@ class Recorder {
   size_t at_ = 0;
   uint64_t last_ip_ = 0;
   uint8_t crystal_ = 0;
+  bool in_transaction_ = false;
   std::string outcomes_;
   std::vector<uint64_t> deferred_;
   std::vector<size_t> returns_;

@@ -55,6 +55,13 @@ enum class Manner {
 struct Hardware {
   bool overflows = false;  // The path then goes on anywhere.
   bool compresses_returns = true;
+  uint64_t bias = 0;         // From the program's addresses to those at which it runs.
+  uint64_t kernel_bias = 0;  // If it is another, system calls go to and fro between the two copies.
+  // It is one of many in a queue: it starts with a TIP.PGE, and its headers have a MODE.TSX.
+  bool is_one_turn = false;
+  uint64_t first_tsc = 1;
+  uint64_t ticks_per_step = 1000;
+  unsigned cyc_bits = 18;  // The most that a CYC has. With 0 there are none.
 };
 
 // Takes each choice that hardware has: deferred TIPs, long TNTs, compressed addresses and returns,

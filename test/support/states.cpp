@@ -99,8 +99,12 @@ int States::get_trace(iptng_chunk* chunk, void* data) {
   self.lent_ = std::move(self.chunks_.front().bytes);
   const bool consecutive = self.chunks_.front().consecutive;
   self.chunks_.pop_front();
-  *chunk = {self.lent_.data(), self.lent_.size(), consecutive ? 1 : 0, self.reference,
-            consecutive ? self.gaps_ : ++self.gaps_};
+  *chunk = {self.lent_.data(),
+            self.lent_.size(),
+            consecutive ? 1 : 0,
+            self.reference,
+            consecutive ? self.gaps_ : ++self.gaps_,
+            0};
   return 0;
 }
 

@@ -19,7 +19,8 @@ struct Log {
   }
 
   void note_event(const pt_event& event) {
-    const auto bits = std::bit_cast<std::array<uint64_t, 9>>(event);
+    std::array<uint64_t, (sizeof event + 7) / 8> bits{};
+    std::memcpy(bits.data(), &event, sizeof event);
     words.insert(words.end(), bits.begin(), bits.end());
   }
 

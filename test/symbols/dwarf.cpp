@@ -1,4 +1,5 @@
 // DWARF that no compiler writes, put into a copy of the sample.
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <map>
@@ -6,6 +7,7 @@
 #include "support/catch.hpp"
 #include "support/process.hpp"
 #include "support/scratch.hpp"
+#include "support/text.hpp"
 #include "symbols/binary.hpp"
 
 namespace iptng::test {
@@ -63,8 +65,31 @@ std::string write_library(Scratch& scratch, const std::string& name, const char*
 }
 
 std::string name_of_function(const std::string& path) {
-  const std::vector<SourceFunction> functions = Binary({path}).functions();
-  return functions.empty() ? "-" : functions.front().linkage_name;
+  Binary binary({path});
+  const auto functions = binary.functions();
+  return std::string(functions.empty() ? "-" : functions.front()->linkage_name);
+}
+
+// A unit of 16 bytes of code, and its line program with one file.
+Sections lines_from(uint64_t address, const std::string& program) {
+  const std::string unit = raw("0400 00000000 08  01") + raw_number(address) +
+                           raw_number(uint64_t{16}) + raw("00000000");
+  const std::string header =
+      raw("01 01 01 fb 0e 0d  000101010100000001000001  00") + "a.c" + raw("00 000000  00");
+  const std::string table =
+      raw("0400") + raw_number(static_cast<uint32_t>(header.size())) + header + program;
+  return {{".debug_abbrev", raw("01 11 00  1101 1207 1017 0000 00")},
+          {".debug_info", raw_number(static_cast<uint32_t>(unit.size())) + unit},
+          {".debug_line", raw_number(static_cast<uint32_t>(table.size())) + table}};
+}
+
+// A row for each of the addresses but the last, which is the end. Lines count up from `line`.
+std::string sequence(uint8_t line, const std::vector<uint64_t>& addresses) {
+  std::string program = raw("03") + raw_number(static_cast<uint8_t>(line - 1));
+  for (const uint64_t address : addresses) {
+    program += raw("00 09 02") + raw_number(address) + raw("01  03 01");
+  }
+  return program + raw("00 01 01");
 }
 
 }  // namespace
@@ -86,14 +111,49 @@ TEST_CASE("a string without an end stops where its section does") {
         name);
 }
 
-TEST_CASE("a string that starts where its section ends is empty") {
+TEST_CASE("a string that starts where its section ends is no name") {
   Scratch scratch;
   Sections sections = function_named(by_index, raw("00  00"));  // Index 0, and an end mark.
   sections[".debug_str"] = "price\0"s;
   const auto [offset, name] =
-      GENERATE(table<std::string, std::string>({{"02", "ice"}, {"06", ""}}));
+      GENERATE(table<std::string, std::string>({{"02", "ice"}, {"06", "-"}}));
   sections[".debug_str_offsets"] = raw(offset + "000000");
   CHECK(name_of_function(write_library(scratch, "lib.so", stripped, sections)) == name);
+}
+
+TEST_CASE("the lines of discarded code are dropped, though they reach into real code") {
+  Scratch scratch;
+  Binary original({stripped});
+  const uint64_t offset = original.symbols().all().front().start;
+  const uint64_t start = original.address_of(offset).value_or(0);
+  const std::string kept = sequence(10, {start, start + 8, start + 16});
+  const std::string other = GENERATE_COPY(
+      sequence(50, {0, start + 4, start + 12, start + 99}),  // As GNU's linkers leave it,
+      sequence(50, {UINT64_MAX, start + 4, start + 12}),     // and LLVM's.
+      sequence(50, {start + 6, start + 2, start + 12}),      // Damaged.
+      sequence(50, {start - 8, start}));                     // Its last row has no code.
+
+  for (const std::string& program : {kept + other, other + kept}) {
+    Binary binary({write_library(scratch, "lib.so", stripped, lines_from(start, program))});
+    std::string rows;
+    for (const LineRow& row : binary.lines()) {
+      append(rows, fmt::format("{}-{} {}:{}", row.start - offset, row.end - offset, row.source.file,
+                               row.source.line));
+    }
+    CHECK(rows == "0-8 a.c:10 8-16 a.c:11");
+    CHECK(binary.line_at(offset + 5).value_or(SourceLine{}).line == 10);
+  }
+}
+
+TEST_CASE("a discriminator holds for one row") {
+  Scratch scratch;
+  Binary original({stripped});
+  const uint64_t offset = original.symbols().all().front().start;
+  const uint64_t start = original.address_of(offset).value_or(0);
+  const std::string program = raw("00 02 04 07") + sequence(10, {start, start + 8, start + 16});
+  Binary binary({write_library(scratch, "lib.so", stripped, lines_from(start, program))});
+  CHECK(binary.line_at(offset).value_or(SourceLine{}).discriminator == 7);
+  CHECK(binary.line_at(offset + 8).value_or(SourceLine{}).discriminator == 0);
 }
 
 TEST_CASE("a supplement is read only if it is the right file") {

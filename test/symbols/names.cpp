@@ -92,6 +92,39 @@ TEST_CASE("a name that would be gigabytes long stays mangled") {
   CHECK(demangle(huge) == huge);
 }
 
+TEST_CASE("a name that would keep the demangler busy without end stays mangled") {
+  // A pack expansion of B<B<B<A, A>, B<A, A>>, ...>, in which it searches for the pack.
+  std::string type = "1A";
+  for (const char before : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXY")) {
+    type = fmt::format("{}I{}S{}_E", before == 'Y' ? "1B" : "S0_", type, before);
+  }
+  // A conversion operator, in which it tries two readings of each "T_I".
+  std::string conversion = "i";
+  for (int level = 0; level < 60; ++level) conversion = fmt::format("T_I{}E", conversion);
+
+  // The last is Rust's, with a function type that has 62^10 lifetimes.
+  for (const std::string& name : {"_Z1fIDp" + type + "Evv", "_ZN1Acv" + conversion + "Ev",
+                                  std::string("_RNvMINtC1a1bFGzzzzzzzzzz_EuEu1f")}) {
+    CHECK(demangle(name) == name);
+    CHECK(demangle(name, Detail::signature) == name);
+  }
+  CHECK(demangle("_RNvMINtC1a1bFG_EuEu1f") == "<()>::f");
+
+  // After a few of them, a file has spent its time.
+  Scratch scratch;
+  Binary binary({scratch.write("lib.so", library_of_namesakes("_ZN1Acv" + conversion + "Ev"))});
+  const auto is_cut = [](const Symbol& symbol) { return symbol.name().size() == 64; };
+  CHECK(std::ranges::count_if(binary.symbols().all(), is_cut) > 1900);
+}
+
+TEST_CASE("a name can be had with parameters, or without template arguments") {
+  CHECK(demangle("_ZNK3foo3barIiEEvT_.isra.0", Detail::signature) == "foo::bar<int>(int) const");
+  CHECK(without_template_arguments("a<b<c>, d>::get[abi:cxx11]<int>") == "a::get");
+  CHECK(without_template_arguments("a<int>::operator<< <int>") == "a::operator<<");
+  CHECK(without_template_arguments("a<int>::operator->") == "a::operator->");
+  CHECK(without_template_arguments("<a::B as C>::f::<u8>") == "<a::B as C>::f");
+}
+
 TEST_CASE("symbols that share a long name take memory in proportion to their file") {
   // The first is 53 KB long once it is demangled.
   const std::string name = GENERATE(doubled("23456789ABC"), std::string(100'000, 'x'));
@@ -101,7 +134,7 @@ TEST_CASE("symbols that share a long name take memory in proportion to their fil
   for (const SymbolTable* const table : {&binary.symbols(), &binary.perf_symbols()}) {
     size_t bytes = 0;
     for (const Symbol& symbol : table->all()) {
-      bytes += symbol.name.size() + symbol.linkage_name.size();
+      bytes += symbol.name().size() + symbol.linkage_name.size();
     }
     CHECK(table->all().size() >= function_count);
     CHECK(bytes > 16 << 20);

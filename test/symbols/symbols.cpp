@@ -9,7 +9,7 @@
 #include "support/process.hpp"
 #include "support/scratch.hpp"
 #include "support/text.hpp"
-#include "symbols/binary.hpp"
+#include "symbols/function_map.hpp"
 
 namespace iptng::test {
 namespace {
@@ -21,7 +21,7 @@ const char* const sample = IPTNG_SAMPLES "sample.so";
 
 std::string name_at(const SymbolTable& table, uint64_t place) {
   const Symbol* const symbol = table.find(place);
-  return symbol != nullptr ? fmt::format("{}+{:x}", symbol->name, place - symbol->start) : "-";
+  return symbol != nullptr ? fmt::format("{}+{:x}", symbol->name(), place - symbol->start) : "-";
 }
 
 uint64_t start_of(const SymbolTable& table, const std::string& name) {
@@ -51,7 +51,7 @@ size_t use(Binary& binary) {
   return binary.symbols().all().size() + binary.perf_symbols().all().size() +
          binary.lines().size() + binary.functions().size() +
          size_t{binary.line_at(0x1120).has_value()} + size_t{binary.file_at(0x1120).has_value()} +
-         size_t{binary.function_start(0x1120).has_value()} + binary.build_id().size();
+         binary.extents().size() + binary.build_id().size();
 }
 
 void install(const std::string& source, const fs::path& target) {
@@ -74,7 +74,8 @@ TEST_CASE("the same symbols have perf's names") {
 }
 
 TEST_CASE("a PLT entry is named after the slot that it jumps through") {
-  Binary binary({IPTNG_SAMPLES + GENERATE(as<std::string>(), "sample.so", "sample-ibt.so")});
+  const bool is_ibt = GENERATE(false, true);
+  Binary binary({is_ibt ? IPTNG_SAMPLES "sample-ibt.so" : sample});
   const uint64_t call = start_of(binary.symbols(), "calls_puts");
   const Bytes code = binary.bytes(call, 5);
   REQUIRE(code.size() == 5);
@@ -82,9 +83,16 @@ TEST_CASE("a PLT entry is named after the slot that it jumps through") {
   std::copy_n(&code[1], 4, reinterpret_cast<uint8_t*>(&distance));
   const uint64_t target = call + 5 + static_cast<uint64_t>(distance);
 
-  CHECK(name_at(binary.symbols(), target) == "puts@plt+0");
-  CHECK(binary.symbols().find(target)->kind == Symbol::Kind::stub);
-  CHECK(start_of(binary.symbols(), "__cxa_finalize@plt") > start_of(binary.symbols(), ".plt"));
+  for (const SymbolTable* const table : {&binary.symbols(), &binary.perf_symbols()}) {
+    CHECK(name_at(*table, target) == "puts@plt+0");
+    CHECK(table->find(target)->kind == Symbol::Kind::stub);
+    // It has the code for lazy binding, and for IBT that is all of it.
+    const Symbol& plt = *table->find(start_of(*table, ".plt"));
+    CHECK(plt.size == (is_ibt ? 48 : 16));
+    CHECK(name_at(*table, plt.start + 15) == ".plt+f");
+    CHECK(start_of(*table, "__cxa_finalize@plt") >= plt.end());
+    CHECK(table->find(start_of(*table, "_init"))->end() <= plt.start);
+  }
 }
 
 TEST_CASE("functions and lines come from the debug information") {
@@ -96,12 +104,12 @@ TEST_CASE("functions and lines come from the debug information") {
   CHECK_FALSE(binary.file_at(start_of(binary.symbols(), "puts@plt")));
   CHECK(binary.offset_of(binary.address_of(unused).value_or(0)) == unused);
 
-  const std::vector<SourceFunction> functions = binary.functions();
+  const std::vector<const SourceFunction*> functions = binary.functions();
   REQUIRE(functions.size() == 2);
-  CHECK(functions[1].linkage_name == "_ZN4shop6unusedEi");
-  CHECK(functions[1].entry == unused);
-  CHECK(functions[1].source.line == 8);
-  CHECK(functions[1].source.file == "/source/sample.cpp");
+  CHECK(functions[1]->linkage_name == "_ZN4shop6unusedEi");
+  CHECK(functions[1]->entry == unused);
+  CHECK(functions[1]->declared.line == 8);
+  CHECK(functions[1]->declared.file == "/source/sample.cpp");
 
   std::vector<uint32_t> lines;
   uint64_t end = unused;
@@ -121,9 +129,11 @@ TEST_CASE("a stripped library has its exported names, and the extents of its fun
   Binary binary({scratch.path("lib.so")});
   const uint64_t unused = start_of(binary.symbols(), "shop::unused");
   CHECK(assembly_names(binary.symbols()) == "put+8 - sizeless+8 outer+8 outer+18 outer+28 - -");
-  CHECK(binary.function_start(unused + 5) == unused);
-  CHECK_FALSE(binary.function_start(0));
-  CHECK_FALSE(binary.function_start(start_of(binary.symbols(), "outer")));
+  const SymbolTable no_symbols;
+  FunctionMap functions(no_symbols, &binary);
+  CHECK(functions.at(unused + 5).entry == unused);
+  CHECK_FALSE(functions.at(0).entry);
+  CHECK_FALSE(functions.at(start_of(binary.symbols(), "outer")).entry);
   CHECK(binary.lines().empty());
 }
 

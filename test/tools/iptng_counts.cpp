@@ -94,10 +94,11 @@ TEST_CASE_METHOD(Counts, "nothing is lost between windows, however far apart PSB
   CHECK(output("iptng merge" + shards("a", 7)) == edges(3 * segments + 4));
 }
 
-TEST_CASE_METHOD(Counts, "a profile of code without symbols counts call instructions") {
+TEST_CASE_METHOD(Counts, "code without symbols or unwind tables is split where it is called") {
   CHECK(output(profile) == R"(
 instructions    share  calls  function
-         125  100.00%     31  [unknown] (code.bin)
+          94   75.20%      0  [unknown] (code.bin)
+          31   24.80%     31  code.bin+0xa (code.bin)
          125  100.00%     31  total
 )");
   const std::string json = output(profile + "--by library --format json");
@@ -110,6 +111,23 @@ instructions    share  calls  function
   CHECK(output("iptng merge --json --by library" + shards("a", 3)) == json);
   CHECK(complaint(coverage + "--format lcov", 0) ==
         "warning: there are no source lines to report; build with -g.");
+}
+
+TEST_CASE_METHOD(Counts, "a large binary has the same profile on any number of threads") {
+  // Each link calls a return, and jumps over it. Together they are 60,000 blocks.
+  Bytes code;
+  const Bytes link = hex("e8 02000000  eb 01  c3");
+  constexpr int count = 20'000;
+  for (int left = count; left != 0; --left) code.insert(code.end(), link.begin(), link.end());
+  code.insert(code.end(), {0x0f, 0x05});
+  write("code.bin", code);
+  Trace returns;
+  returns.header(0x1000);
+  for (int left = count; left != 0; left -= 5) returns.tnt("ttttt");
+  trace(returns.pgd());
+  const std::string alone = output(profile + "--jobs 1");
+  CHECK(alone.ends_with(" 60001  100.00%  20000  total\n"));
+  CHECK(output(profile + "--jobs 3") == alone);
 }
 
 TEST_CASE_METHOD(Counts, "runs at other addresses add up by their place in the file") {
@@ -130,10 +148,15 @@ TEST_CASE_METHOD(Counts, "errors are summed up, also from shards") {
   for (const uint64_t nowhere : {0x5000U, 0x6000U}) broken.header(nowhere).tip(1).tip(2).tip(3);
   trace(broken.header(0x1000).tnt("tn").pgd());
   const std::string summary =
-      "2 errors: no code, first at 0x5000; list it in a file for --sections.";
-  CHECK(complaint(coverage, 0) == summary);
-  CHECK(complaint(coverage + "--strict") == summary);
-  CHECK(complaint("iptng merge --strict" + shards("a", 4)) == summary);
+      "iptng: 4 errors: no code, first at 0x5000; list it in a file for --sections.\n"
+      "iptng: 35.0% of the trace could not be decoded.\n";
+  for (const auto& [command, status] : {std::pair(coverage, 0), std::pair(coverage + "--strict", 1),
+                                        std::pair("iptng merge --strict" + shards("a", 4), 1)}) {
+    const Outcome outcome = shell(command);
+    INFO(command);
+    CHECK(outcome.err == summary);
+    CHECK(outcome.status == status);
+  }
   CHECK(run_line(coverage).out == "1001 100a 1\n1006 1008 1\n100a 1006 1\n");
 }
 
@@ -187,9 +210,10 @@ TEST_CASE_METHOD(Counts, "merge names shards that are damaged") {
   CHECK(fault(good + "\n") == "\nbad (item 2) is damaged, or is not a shard file.\n");
   CHECK(refusal("a1 a2 a3") == "\nfailed to open a3: No such file or directory.\n");
 
-  forge("newer", std::string(good).replace(8, 1, "\x02"));
+  forge("newer", std::string(good).replace(8, 1, "\x03"));
   CHECK(refusal("a1 newer") ==
-        "\nnewer has version 2 of the shard format, and this iptng reads version 1" + missing);
+        "\nnewer has version 3 of the shard format, and this iptng reads up to version 2" +
+            missing);
   forge("odd", std::string(good).replace(24, 4, "\xff\xff\xff\x7f"));
   CHECK(refusal("a1 odd") == "\nodd is damaged: its contents make no sense" + missing);
 

@@ -175,7 +175,7 @@ TEST_CASE_METHOD(Script, "a list of sections is read as editors save it") {
 }
 
 TEST_CASE_METHOD(Script, "script says what is wrong with its options") {
-  CHECK(objection("--itrace=bg").starts_with("--itrace: the letter 'g' is not supported"));
+  CHECK(objection("--itrace=bz").starts_with("--itrace: the letter 'z' is not supported"));
   CHECK(objection("--itrace=i5x") == "--itrace: the period 5 needs a unit: i, t, ns, us or ms");
   CHECK(objection("--itrace=i99999999999999999ms").ends_with("is too long"));
   CHECK(objection("--itrace=e-x").starts_with("--itrace: e takes only"));

@@ -55,7 +55,6 @@ std::span<const uint8_t> InputFile::load(uint64_t most) {
   if (void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor(), 0);
       start != MAP_FAILED) {
     mapping_.reset(start, [size](void* mapped) { munmap(mapped, size); });
-    mapped_size_ = size;
     return {static_cast<const uint8_t*>(start), size};
   }
   while (copy_.size() < most && !std::feof(stream_.get())) {
@@ -66,21 +65,6 @@ std::span<const uint8_t> InputFile::load(uint64_t most) {
     if (std::ferror(stream_.get())) fail_with_errno("load", path_);
   }
   return copy_;
-}
-
-void InputFile::release_pages() const {
-  if (mapping_) madvise(mapping_.get(), mapped_size_, MADV_DONTNEED);
-}
-
-void InputFile::read(uint64_t offset, std::span<uint8_t> bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t size =
-        pread(descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (size < 0) fail_with_errno("read", path_);
-    if (size == 0) fail("failed to read {}: it has become shorter", path_);
-    offset += static_cast<uint64_t>(size);
-    bytes = bytes.subspan(static_cast<size_t>(size));
-  }
 }
 
 }  // namespace iptng::tools

@@ -29,13 +29,6 @@ class InputFile {
   // Up to `most` bytes from the start. Call it once; the result lives as long as this object.
   std::span<const uint8_t> load(uint64_t most = UINT64_MAX);
 
-  // Gives back the memory of a mapped file. What load() returned stays valid, for other threads
-  // too.
-  void release_pages() const;
-
-  // Fills `bytes` from `offset` on. It is not for pipes, and threads may call it at once.
-  void read(uint64_t offset, std::span<uint8_t> bytes) const;
-
  private:
   static void close(std::FILE* stream);
 
@@ -43,7 +36,6 @@ class InputFile {
   Owned<std::FILE, close> stream_;
   uint64_t size_ = 0;
   std::shared_ptr<void> mapping_;
-  size_t mapped_size_ = 0;
   std::vector<uint8_t> copy_;
 };
 

@@ -1,4 +1,4 @@
-// Standard output, for listings of millions of lines.
+// Buffered output, for listings of millions of lines.
 //
 // Common lines are put together in place, by the put_* functions: each writes at `at` and returns
 // where it stopped. Rare ones go through fmt.
@@ -23,7 +23,9 @@ class Output {
   // The room behind begin_line().
   static constexpr size_t line_room = 512;
 
-  Output() = default;
+  // `name` is for the message if writing fails.
+  explicit Output(std::FILE* stream = stdout, std::string name = "standard output")
+      : stream_(stream), name_(std::move(name)) {}
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
@@ -52,7 +54,7 @@ class Output {
     write(fmt::format(format, std::forward<Args>(args)...));
   }
 
-  // Hands everything to `stdout`, so that others can write there. Fails if output has been lost.
+  // Hands everything to the stream, so that others can write there. Fails if output has been lost.
   void flush() { write_through({}); }
 
  private:
@@ -60,15 +62,14 @@ class Output {
 
   void write_through(std::string_view text);
 
+  std::FILE* stream_;
+  std::string name_;
   std::vector<char> buffer_ = std::vector<char>(capacity + line_room);
   char* end_ = buffer_.data();
   char* full_ = end_ + capacity;
 };
 
-inline char* put(char* at, std::string_view text) {
-  std::memcpy(at, text.data(), text.size());
-  return at + text.size();
-}
+inline char* put(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
 
 inline char* put_if(char* at, bool condition, std::string_view text) {
   return condition ? put(at, text) : at;
@@ -102,6 +103,15 @@ inline char* put_hex(char* at, uint64_t value) {
   put_hex<16>(at, value << (4 * zeros));
   return at + 16 - zeros;
 }
+
+// The numbers below 1000, each with a point behind it.
+inline constexpr auto decimal_triples = [] {
+  constexpr std::string_view digit = "0123456789";
+  std::array<std::array<char, 4>, 1000> table{};
+  for (size_t n = 0; n < table.size(); ++n)
+    table[n] = {digit[n / 100], digit[n / 10 % 10], digit[n % 10], '.'};
+  return table;
+}();
 
 // Two digits for each byte, with `before` ahead of each pair.
 inline char* put_bytes(char* at, std::span<const uint8_t> bytes, std::string_view before = "") {

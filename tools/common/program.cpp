@@ -1,5 +1,7 @@
 #include "common/program.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -13,7 +15,15 @@ void fail_with_errno(std::string_view action, std::string_view object) {
 }
 
 void Program::warn(std::string_view message) const {
-  std::fputs(fmt::format("{}: {}.\n", name, message).c_str(), stderr);
+  // A name in it may come from a file, and a terminal would act on its control characters.
+  std::string text(message);
+  std::ranges::replace_if(
+      text,
+      [](unsigned char letter) {
+        return std::iscntrl(letter) != 0 && letter != '\n' && letter != '\t';
+      },
+      '?');
+  std::fputs(fmt::format("{}: {}.\n", name, text).c_str(), stderr);
 }
 
 namespace {

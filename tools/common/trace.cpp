@@ -21,6 +21,11 @@ int find_errata(pt_config& config) {
   return config.cpu.vendor == pcv_unknown ? 0 : pt_cpu_errata(&config.errata, &config.cpu);
 }
 
+void warn_of_no_psb(const Program& program, std::string_view path) {
+  program.warn(
+      fmt::format("warning: {} has no PSB packet, so decoding has nowhere to start", path));
+}
+
 Trace::Trace(const FileRange& range)
     : file_(range.path), bytes_(file_.load(range.to.value_or(UINT64_MAX))) {
   const size_t size = bytes_.size();
@@ -42,15 +47,14 @@ void Trace::warn_if_unfit(const Program& program, bool needs_psb) const {
   const std::string_view text(reinterpret_cast<const char*>(bytes_.data()), bytes_.size());
   if (text.starts_with("PERFILE2")) {
     program.warn(fmt::format(
-        "warning: {} is a perf.data file, not a raw trace; `perf script -D` shows where its "
-        "AUXTRACE records hold the trace",
+        "warning: {} is a perf.data file, not a raw trace; `iptng extract` writes out its trace "
+        "and sideband, and prints the command that reads them",
         file_.path()));
     return;
   }
   const pt_config whole = config();
   if (needs_psb && pt_pkt_sync_forward(PacketDecoder(pt_pkt_alloc_decoder(&whole)).get()) < 0) {
-    program.warn(fmt::format("warning: {} has no PSB packet, so decoding has nowhere to start",
-                             file_.path()));
+    warn_of_no_psb(program, file_.path());
   }
 }
 

@@ -21,14 +21,14 @@ void add_recording_options(Options& options, pt_config& config);
 // Sets the errata for the processor in `config`, if it names one. Returns 0 or an error.
 int find_errata(pt_config& config);
 
+void warn_of_no_psb(const Program& program, std::string_view path);
+
 // The bytes of a trace, from a file or a pipe. There is at least one.
 class Trace {
  public:
   explicit Trace(const FileRange& range);
 
   [[nodiscard]] std::span<const uint8_t> bytes() const { return bytes_; }
-
-  void release_pages() const { file_.release_pages(); }
 
   // `settings`, completed with these bytes.
   [[nodiscard]] pt_config config(pt_config settings = {}) const;

@@ -1,19 +1,25 @@
-add_subdirectory(calls)
-
 add_library(iptng_subcommands STATIC
-  binaries.cpp error_summary.cpp info.cpp json.cpp output_file.cpp perf_input.cpp perf_samples.cpp
-  progress.cpp raw_samples.cpp raw_trace.cpp samples.cpp
-  calls/export.cpp calls/functions.cpp calls/selection.cpp calls/threads.cpp calls/tree.cpp
-  calls/writer.cpp
-  counts/code.cpp counts/commands.cpp counts/counting.cpp counts/counts.cpp counts/execution.cpp
-  counts/fingerprint.cpp counts/lcov.cpp counts/line_count.cpp counts/perf_recording.cpp
-  counts/profile.cpp counts/raw_recording.cpp counts/roll_call.cpp counts/shard.cpp
-  counts/window_buffer.cpp
-  script/details.cpp script/events.cpp script/fields.cpp script/flags.cpp script/itrace.cpp
-  script/json_printer.cpp script/line.cpp script/script.cpp script/text_printer.cpp)
+  bundles.cpp diff.cpp error_summary.cpp info.cpp input.cpp option_values.cpp output_file.cpp
+  progress.cpp session.cpp time_option.cpp unpacked_input.cpp
+  calls/export.cpp calls/latency.cpp calls/latency_report.cpp calls/perfetto.cpp
+  calls/stack_session.cpp calls/tree.cpp counts/annotate.cpp counts/commands.cpp
+  counts/stack_profile.cpp
+  script/code_text.cpp script/details.cpp script/events.cpp script/fields.cpp script/filter.cpp
+  script/header.cpp script/itrace.cpp script/json_printer.cpp script/line.cpp script/listing.cpp
+  script/records.cpp script/script.cpp script/sequence.cpp script/text_printer.cpp)
 target_link_libraries(iptng_subcommands
-  PUBLIC ipt-sb iptng_symbols iptng_tools_common iptng_x86
-  PRIVATE iptng_call_stacks nlohmann_json::nlohmann_json LibLZMA::LibLZMA Threads::Threads)
+  PUBLIC ipt-sb iptng_analysis iptng_bundle iptng_tools_common PRIVATE ZLIB::ZLIB)
 
-iptng_tool(iptng SOURCES record.cpp LINK iptng_record iptng_subcommands CLI11::CLI11)
+# The parts of one command call each other for every line, so they are compiled together.
+file(GLOB common *.cpp)
+file(GLOB reports calls/*.cpp counts/*.cpp)
+file(GLOB script script/*.cpp)
+set_target_properties(iptng_subcommands PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(group common reports script)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
+iptng_tool(iptng
+  SOURCES common_options.cpp record.cpp calls/options.cpp counts/options.cpp script/options.cpp
+  LINK iptng_recorder iptng_subcommands CLI11::CLI11)
 target_compile_definitions(iptng PRIVATE IPTNG_VERSION="${PROJECT_VERSION}")

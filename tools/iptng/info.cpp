@@ -1,28 +1,48 @@
 #include "iptng/info.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <array>
 
+#include "analysis/text.hpp"
 #include "common/output.hpp"
 #include "iptng/error_summary.hpp"
-#include "iptng/perf_input.hpp"
-#include "iptng/raw_trace.hpp"
 #include "iptng/script/events.hpp"
 
 namespace iptng::tools {
 namespace {
+
+using analysis::printable;
+using analysis::with_commas;
+using PerfData = Owned<iptng_perf, iptng_perf_close>;
+
+// It describes a recording as the library does.
+PerfData open_perf_data(const InputSettings& input) {
+  check_perf_input(input);
+  iptng_perf_options options{};
+  options.size = sizeof options;
+  options.symfs = input.symfs.c_str();
+  options.buildid_dir = input.build_id_dir.c_str();
+  std::array<char, 8192> message{};
+  iptng_perf* const perf =
+      input.opened_path() == "-"
+          ? iptng_perf_open_fd(STDIN_FILENO, &options, message.data(), message.size())
+          : iptng_perf_open(input.opened_path().c_str(), &options, message.data(), message.size());
+  if (perf == nullptr) fail("{}: {}", input.name(), message.data());
+  return PerfData(perf);
+}
 
 std::string id_text(int32_t id) { return id < 0 ? "-" : std::to_string(id); }
 
 class Report {
  public:
   Report(const Program& program, const InfoSettings& settings)
-      : program_(program), settings_(settings), errors_(program, settings.input) {}
+      : program_(program), settings_(settings) {}
 
   int run() {
     if (settings_.input.is_raw()) {
-      describe(RawTrace(program_, settings_.input));
+      describe(*open_recording(program_, settings_.input));
     } else {
       const PerfData perf = open_perf_data(settings_.input);
       describe(perf.get());
@@ -30,7 +50,7 @@ class Report {
       list_binaries(perf.get());
     }
     output_.flush();
-    return errors_.report();
+    return report_errors(program_, settings_.input, errors_);
   }
 
  private:
@@ -43,19 +63,19 @@ class Report {
                                mtc_period, numerator, denominator, ratio));
   }
 
-  void describe(const RawTrace& trace) {
-    const pt_config& config = trace.config();
+  void describe(const recording::Recording& trace) {
+    const pt_config& config = settings_.input.recording;
     fact("File", settings_.input.name() + " (raw trace)");
     if (config.cpu.vendor != pcv_unknown) {
       fact("Processor", fmt::format("GenuineIntel,{},{},{}", config.cpu.family, config.cpu.model,
                                     config.cpu.stepping));
     }
-    fact("Time", trace.has_time() ? "TSC" : "none");
+    fact("Time", trace.has(iptng_perf_is_timed) ? "TSC" : "none");
     clock_facts(config.mtc_freq, config.cpuid_0x15_ebx, config.cpuid_0x15_eax, config.nom_freq);
-    fact("Trace", with_commas(trace.bytes().size()) + " bytes");
+    fact("Trace", with_commas(trace.trace_size()) + " bytes");
 
-    output_.print("\nSections: {}\n", trace.sections().size());
-    for (const RawTrace::Section& section : trace.sections()) {
+    output_.print("\nSections: {}\n", trace.sections.size());
+    for (const recording::RawInput::Section& section : trace.sections) {
       output_.print("  {:16x}-{:<16x} {} at {:#x}\n", section.address,
                     section.address + section.size, printable(section.path), section.offset);
     }
@@ -72,9 +92,11 @@ class Report {
       return fmt::to_string(fmt::join(words, ", "));
     };
 
-    const std::string form = those_set({{iptng_perf_is_pipe, "pipe format"},
-                                        {iptng_perf_is_directory, "directory"},
-                                        {iptng_perf_is_compressed, "compressed"}});
+    const bool is_archive = !settings_.input.archive.folder.empty();
+    const std::string form =
+        those_set({{iptng_perf_is_pipe, "pipe format"},
+                   {iptng_perf_is_directory, is_archive ? "archive" : "directory"},
+                   {iptng_perf_is_compressed, "compressed"}});
     fact("File", settings_.input.name() + (form.empty() ? "" : " (" + form + ")"));
     fact("Processor", info.cpuid);
     for (uint32_t index = 0; index < info.event_count; ++index) {
@@ -95,6 +117,7 @@ class Report {
     fact("Traced", those_set({{iptng_perf_has_user, "user code"},
                               {iptng_perf_has_kernel, "kernel code"},
                               {iptng_perf_has_branches, "branches"},
+                              {iptng_perf_lacks_tnt, "no outcomes of branches (notnt)"},
                               {iptng_perf_has_return_compression, "compressed returns"}}));
     fact("Filter", info.filter);
     if (has(iptng_perf_is_timed)) {
@@ -108,7 +131,7 @@ class Report {
     }
     fact("Trace", with_commas(info.trace_size) + " bytes");
     for (const char* const* damage = info.damage; *damage != nullptr; ++damage) {
-      errors_.add_damage(*damage);
+      errors_.damage.insert(*damage);
     }
   }
 
@@ -125,7 +148,7 @@ class Report {
       output_.print(row, queue.idx, id_text(queue.cpu), id_text(has_thread ? queue.pid : -1),
                     id_text(has_thread ? queue.tid : -1), queue.buffer_count,
                     with_commas(queue.trace_size), queue.losses);
-      if (queue.losses != 0) errors_.add(iptng_error_lost, 0, nullptr, queue.losses);
+      if (queue.losses != 0) errors_.add({iptng_error_lost}, {queue.losses});
     }
     for (uint32_t index = 0; settings_.buffers && index < count; ++index) list_buffers(perf, index);
   }
@@ -153,6 +176,14 @@ class Report {
       ++counts.at(binary->status);
       rows += fmt::format("  {:8} {}{}\n", statuses[binary->status], printable(binary->name),
                           printable(remark(*binary)));
+      if (binary->mappings != 0) {
+        rows += fmt::format("{:11}  loaded at {:#x}{}\n", "", binary->address,
+                            binary->mappings > 1 ? fmt::format(", the first of {} mappings",
+                                                               with_commas(binary->mappings))
+                                                 : "");
+      }
+      if (*binary->doubt != '\0')
+        rows += fmt::format("{:11}  may not be the code that ran: {}\n", "", binary->doubt);
     }
     std::vector<std::string> totals;
     for (size_t status = 0; status < counts.size(); ++status) {
@@ -162,17 +193,22 @@ class Report {
     output_.print("\nBinaries: {}\n{}",
                   totals.empty() ? "none" : fmt::to_string(fmt::join(totals, ", ")), rows);
     if (const uint64_t unusable = counts[iptng_perf_missing] + counts[iptng_perf_changed]) {
-      errors_.add_damage(fmt::format(
+      errors_.damage.insert(fmt::format(
           "{} {} missing or changed; give the traced machine's files with --symfs, or its cache "
           "with --buildid-dir",
           with_commas(unusable), unusable == 1 ? "binary is" : "binaries are"));
     }
   }
 
-  static std::string remark(const iptng_perf_binary& binary) {
+  [[nodiscard]] std::string remark(const iptng_perf_binary& binary) const {
+    const std::string& unpacked = settings_.input.archive.folder;
     const std::string_view path = binary.path;
     switch (binary.status) {
-      case iptng_perf_found: return path == binary.name ? "" : fmt::format(" (at {})", path);
+      case iptng_perf_found:
+        if (!unpacked.empty() && path.starts_with(unpacked)) return " (from the archive)";
+        if (path.starts_with("/proc/self/")) return fmt::format(" (from {})", binary.origin);
+        if (*binary.origin != '\0') return fmt::format(" (from {}, at {})", binary.origin, path);
+        return path == binary.name ? "" : fmt::format(" (at {})", path);
       case iptng_perf_changed:
         return fmt::format(" (build id {} was recorded, but {} has {})", binary.build_id, path,
                            *binary.found_build_id == '\0' ? "none" : binary.found_build_id);
@@ -183,7 +219,7 @@ class Report {
 
   const Program& program_;
   const InfoSettings& settings_;
-  ErrorSummary errors_;
+  analysis::Errors errors_;
   Output output_;
 };
 

@@ -45,7 +45,7 @@ class Tracker {
 
   uint64_t offset_ = 0;  // Of the packet in hand.
   LastIp last_ip_;
-  Clock clock_;
+  TscEstimator clock_;
   Calibration calibration_;
   bool in_header_ = false;
   uint64_t shown_ = 0;  // The last time or rate, from which --time-delta counts.

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "ptxed/check.hpp"
-#include "ptxed/disassembler.hpp"
+#include "ptxed/newer_instructions.hpp"
 
 namespace iptng::tools::ptxed {
 
@@ -75,7 +75,7 @@ class BlockTexts {
 
   const Settings& settings_;
   const Code& code_;
-  Formatter formatter_;
+  disassembly::Formatter formatter_;
   std::unordered_map<Key, BlockText, Hash> blocks_;
   std::unordered_multimap<uint64_t, Disassembly> instructions_;
   size_t used_ = 0;     // By both, roughly.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/trace.hpp"
-#include "ptxed/disassembler.hpp"
+#include "ptxed/newer_instructions.hpp"
 #include "x86/instruction.hpp"
 
 namespace iptng::tools::ptxed {

@@ -1,42 +1,21 @@
 #include "ptxed/code.hpp"
 
-#include <gelf.h>
-
 #include <algorithm>
 
 #include "common/trace.hpp"
+#include "elf/elf_file.hpp"
 
 namespace iptng::tools::ptxed {
 namespace {
 
-// The PT_LOAD entries, in the order of the table.
-std::vector<GElf_Phdr> read_segments(const std::string& path) {
-  const InputFile file = InputFile::regular(path);
-  if (file.size() == 0) fail_beyond_end(path, 0, 0);
-  const auto require = [&](bool success) {
-    if (!success) fail("failed to load {}: bad ELF headers: {}", path, elf_errmsg(-1));
-  };
-
-  elf_version(EV_CURRENT);
-  Elf* const opened = elf_begin(file.descriptor(), ELF_C_READ, nullptr);
-  require(opened != nullptr);
-  const Owned<Elf, elf_end> elf(opened);
-  if (elf_kind(opened) != ELF_K_ELF) fail("failed to load {}: it is not an ELF file", path);
-
-  size_t count = 0;
-  require(elf_getphdrnum(opened, &count) == 0);
-  GElf_Ehdr start;
-  require(gelf_getehdr(opened, &start) != nullptr);
-  // libelf counts only the entries that the file has room for.
-  if (count < start.e_phnum) fail("failed to load {}: bad ELF headers: they are cut off", path);
-
-  std::vector<GElf_Phdr> segments;
-  for (size_t index = 0; index < count; ++index) {
-    GElf_Phdr header;
-    require(gelf_getphdr(opened, static_cast<int>(index), &header) != nullptr);
-    if (header.p_type == PT_LOAD) segments.push_back(header);
+std::vector<elf::LoadSegment> read_segments(const std::string& path) {
+  // InputFile says why a file cannot be opened.
+  if (InputFile::regular(path).size() == 0) fail_beyond_end(path, 0, 0);
+  const elf::ElfFile file(path);
+  if (const std::string defect = file.defect(); !defect.empty()) {
+    fail("failed to load {}: {}", path, defect);
   }
-  return segments;
+  return file.segments();
 }
 
 }  // namespace
@@ -76,18 +55,18 @@ void Code::load_raw(std::string_view text) {
 
 void Code::load_elf(std::string_view text, pt_image* image) {
   const Numbered file(text);
-  const std::vector<GElf_Phdr> segments = read_segments(file.name);
+  const std::vector<elf::LoadSegment> segments = read_segments(file.name);
   uint64_t lowest = UINT64_MAX;
-  for (const GElf_Phdr& segment : segments) lowest = std::min(lowest, segment.p_vaddr);
+  for (const elf::LoadSegment& segment : segments) lowest = std::min(lowest, segment.address);
   const uint64_t bias = file.number.value_or(lowest) - lowest;
 
   bool mapped = false;
-  for (const GElf_Phdr& segment : segments) {
-    if (segment.p_filesz == 0) continue;
+  for (const elf::LoadSegment& segment : segments) {
+    if (segment.file_size == 0) continue;
     const std::string place = fmt::format("{}: offset={:#x} size={:#x} vaddr={:#x}", file.name,
-                                          segment.p_offset, segment.p_filesz, segment.p_vaddr);
+                                          segment.offset, segment.file_size, segment.address);
     const int status =
-        map(image, file.name, segment.p_offset, segment.p_filesz, segment.p_vaddr + bias);
+        map(image, file.name, segment.offset, segment.file_size, segment.address + bias);
     if (status < 0) {
       program_.warn(fmt::format("warning: failed to map {}: {}", place, error_text(status)));
       continue;

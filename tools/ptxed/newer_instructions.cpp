@@ -4,7 +4,7 @@
 // to which APX and AVX10 add in every map, by the prefix alone.
 #include <algorithm>
 
-#include "ptxed/disassembler.hpp"
+#include "ptxed/newer_instructions.hpp"
 
 namespace iptng::tools::ptxed {
 namespace {

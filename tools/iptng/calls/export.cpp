@@ -1,16 +1,20 @@
 // iptng export.
 #include <fmt/compile.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "analysis/text.hpp"
 #include "common/output.hpp"
-#include "iptng/calls/writer.hpp"
-#include "iptng/json.hpp"
-#include "iptng/output_file.hpp"
+#include "iptng/calls/settings.hpp"
+#include "iptng/calls/viewer.hpp"
 
 namespace iptng::tools::calls {
 namespace {
+
+using analysis::json_string;
 
 // The Trace Event format. Each call is a begin and an end event, since viewers cannot tell how
 // events with a duration nest if they start and end together.
@@ -19,28 +23,30 @@ class EventWriter : public Writer {
   EventWriter(Output& output, TimeUnit unit) : output_(output), unit_(unit) {}
 
   void start_thread(const Thread& thread) override {
-    // Viewers take no negative ids.
-    const int32_t pid = std::max(thread.pid, 0);
-    ids_ = fmt::format(R"(,"pid":{},"tid":{})", pid, std::max(thread.tid, 0));
-    const std::string name = json_string(thread.name.empty() ? "unknown" : thread.name);
-    const auto describe = [&](std::string_view what) {
+    const auto [pid, tid] = viewer_ids_.of(thread);
+    ids_ = fmt::format(R"(,"pid":{},"tid":{})", pid, tid);
+    const auto describe = [&](std::string_view what, const std::string& text) {
       start_event();
-      output_.print(R"({{"ph":"M","name":"{}"{},"args":{{"name":{}}}}})", what, ids_, name);
+      output_.print(R"({{"ph":"M","name":"{}"{},"args":{{"name":{}}}}})", what, ids_,
+                    json_string(text));
     };
-    if (thread.pid == thread.tid) describe("process_name");
-    describe("thread_name");
+    if (names_process(thread)) describe("process_name", process_title(thread));
+    describe("thread_name", thread_title(thread));
+    names_.emplace([this](std::string_view function) {
+      return fmt::format(R"(,"name":{}{}}})", json_string(function), ids_);
+    });
   }
 
   void write(const Call& call) override {
     end_calls(call.depth);
-    const std::string& name = names_[call.name];
+    const std::string& name = (*names_)[call.name];
     write_event('B', name, call.start);
     open_.emplace_back(&name, call.start + call.duration);
   }
 
   void end_thread() override { end_calls(0); }
 
-  void finish() {
+  void finish() override {
     constexpr std::array clocks = {"nanoseconds", "TSC ticks, shown as nanoseconds",
                                    "instructions, shown as microseconds"};
     if (is_first_) output_.write(opening);
@@ -59,26 +65,47 @@ class EventWriter : public Writer {
     }
   }
 
-  void write_event(char phase, std::string_view name, uint64_t time) {
-    std::array<char, 64> text{};
-    char* const end =
-        unit_ == TimeUnit::instructions
-            ? fmt::format_to(text.data(), FMT_COMPILE(R"({{"ph":"{}","ts":{},"name":)"), phase,
-                             time)
-            : fmt::format_to(text.data(), FMT_COMPILE(R"({{"ph":"{}","ts":{}.{:03},"name":)"),
-                             phase, time / 1000, time % 1000);
-    start_event();
-    output_.write({text.data(), end});
-    output_.write(name);
-    output_.write(ids_);
-    output_.write("}");
+  // The thread's name has come before, so it is never the first event.
+  void write_event(char phase, std::string_view rest, uint64_t time) {
+    char* at = put(output_.begin_line(), ",\n{\"ph\":\"");
+    *at++ = phase;
+    at = put(at, R"(","ts":)");
+    if (unit_ == TimeUnit::instructions) {
+      at = fmt::format_to(at, FMT_COMPILE("{}"), time);
+    } else {
+      at = put_microseconds(at, time);
+    }
+    output_.end_part(at);
+    output_.write(rest);
+  }
+
+  // Only the last six digits change from one event to the next, as a rule.
+  char* put_microseconds(char* at, uint64_t nanoseconds) {
+    if (nanoseconds < 1'000'000) {
+      return put_formatted(at, "{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
+    }
+    if (nanoseconds - millisecond_ >= 1'000'000 || millisecond_size_ == 0) {
+      millisecond_ = nanoseconds - nanoseconds % 1'000'000;
+      millisecond_size_ = put_formatted(millisecond_text_.data(), "{}", nanoseconds / 1'000'000) -
+                          millisecond_text_.data();
+    }
+    const auto rest = static_cast<uint32_t>(nanoseconds - millisecond_);
+    std::memcpy(at, millisecond_text_.data(), millisecond_text_.size());
+    at += millisecond_size_;
+    std::memcpy(at, decimal_triples[rest / 1000].data(), 4);
+    std::memcpy(at + 4, decimal_triples[rest % 1000].data(), 4);
+    return at + 7;
   }
 
   Output& output_;
   TimeUnit unit_;
   bool is_first_ = true;
-  Spellings names_{json_string};
+  uint64_t millisecond_ = 0;  // The last that was written, in nanoseconds.
+  std::array<char, 16> millisecond_text_{};
+  ptrdiff_t millisecond_size_ = 0;
+  ViewerIds viewer_ids_;
   std::string ids_;
+  std::optional<Spellings> names_;  // Each is all that follows the time in an event.
   std::vector<std::pair<const std::string*, uint64_t>> open_;  // Names and ends.
 };
 
@@ -111,7 +138,7 @@ class FoldedWriter : public Writer {
   };
 
   static std::string frame_name(std::string_view name) {
-    std::string text = printable(valid_utf8(name));
+    std::string text = analysis::printable(analysis::valid_utf8(name));
     std::ranges::replace(text, ';', ':');
     return text;
   }
@@ -135,23 +162,19 @@ class FoldedWriter : public Writer {
 }  // namespace
 
 int export_calls(const Program& program, const ExportSettings& settings) {
-  Threads threads(program, settings);
-  refuse_to_overwrite(settings.output, settings.input.path());
-  if (settings.output != "-" && std::freopen(settings.output.c_str(), "w", stdout) == nullptr) {
-    fail_with_errno("write", settings.output);
-  }
-  Output output;
-  bool has_calls = false;
   if (settings.format == ExportSettings::Format::folded) {
-    FoldedWriter writer(output);
-    has_calls = write_calls(program, settings, threads, Merging::by_thread_name, writer);
-  } else {
-    EventWriter writer(output, threads.unit());
-    has_calls = write_calls(program, settings, threads, Merging::none, writer);
-    writer.finish();
+    return write_calls(program, settings, Merging::by_thread_name, [](Output& output, TimeUnit) {
+      return std::make_unique<FoldedWriter>(output);
+    });
   }
-  output.flush();
-  return threads.finish(has_calls);
+  if (settings.format == ExportSettings::Format::perfetto) {
+    if (settings.output == "-" && isatty(STDOUT_FILENO) != 0)
+      fail("this format is not text; name a file with -o");
+    return write_calls(program, settings, Merging::timeline, make_perfetto_writer);
+  }
+  return write_calls(program, settings, Merging::timeline, [](Output& output, TimeUnit unit) {
+    return std::make_unique<EventWriter>(output, unit);
+  });
 }
 
 }  // namespace iptng::tools::calls

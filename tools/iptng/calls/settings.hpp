@@ -1,34 +1,46 @@
-// iptng calls and iptng export.
+// iptng calls, export and latency.
 #pragma once
 
-#include "common/program.hpp"
-#include "iptng/input.hpp"
+#include "analysis/latency/picked_calls.hpp"
+#include "iptng/session.hpp"
 
 namespace iptng::tools::calls {
 
-// What both take.
-struct Settings {
-  InputSettings input;
-  std::vector<int32_t> tids;           // Empty means all.
-  std::vector<std::string> functions;  // Shell patterns for those that trees start at.
-  uint32_t depth = UINT32_MAX;         // How many levels are kept.
-  uint64_t min_duration = 0;
+using namespace analysis::calls;
+
+// What all three take.
+struct Settings : SessionSettings {
+  Criteria criteria;
+  analysis::latency::Pick pick;
+  bool shows_inlined = false;
   bool instructions = false;  // Count them even if there is time.
 };
 
 struct TreeSettings : Settings {
   bool merge = false;
+  bool shows_starts = false;
+  bool json = false;
 };
 
 struct ExportSettings : Settings {
-  enum class Format : uint8_t { json, folded };
+  enum class Format : uint8_t { json, perfetto, folded };
 
   Format format = Format::json;
-  std::string output = "-";
 };
 
-// Both return the exit status.
+struct LatencySettings : Settings {
+  bool explains = false;
+  bool json = false;
+};
+
+// Each returns the exit status.
+int run_latency(const Program& program, const LatencySettings& settings);
 int print_tree(const Program& program, const TreeSettings& settings);
 int export_calls(const Program& program, const ExportSettings& settings);
+
+// Decodes the recording, and gives its calls to a writer.
+using MakeWriter = std::function<std::unique_ptr<Writer>(Output&, TimeUnit)>;
+int write_calls(const Program& program, const Settings& settings, Merging merging,
+                const MakeWriter& make_writer);
 
 }  // namespace iptng::tools::calls

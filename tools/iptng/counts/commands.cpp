@@ -2,65 +2,77 @@
 
 #include <charconv>
 
+#include "analysis/counts/counting.hpp"
+#include "analysis/counts/reports.hpp"
+#include "analysis/counts/shard_check.hpp"
+#include "analysis/profiles/compiler_formats.hpp"
+#include "analysis/text.hpp"
 #include "common/input_file.hpp"
-#include "iptng/counts/counting.hpp"
-#include "iptng/counts/reports.hpp"
-#include "iptng/counts/roll_call.hpp"
+#include "iptng/counts/settings.hpp"
 #include "iptng/error_summary.hpp"
-#include "iptng/output_file.hpp"
+#include "platform/cores.hpp"
 
 namespace iptng::tools::counts {
 namespace {
 
 using Format = ReportSettings::Format;
 
-std::string edges_report(const Counts& counts) {
-  std::string text;
-  for (const auto& [edge, count] : counts.edges) {
-    fmt::format_to(std::back_inserter(text), "{:x} {:x} {}\n", edge.from, edge.to, count);
-  }
-  return text;
+void warn_of_all(const Program& program, const std::vector<std::string>& complaints) {
+  for (const std::string& line : complaints) program.warn(analysis::printable(line));
 }
 
-void warn_of_all(const Program& program, const std::vector<std::string>& complaints) {
-  for (const std::string& line : complaints) program.warn(printable(line));
+void check(const ReportSettings& settings) {
+  const bool has_rows = settings.format == Format::table || settings.format == Format::json;
+  if (settings.is_inclusive && !has_rows)
+    throw Failure("--inclusive is for a table or for JSON", 2);
+  if (!settings.binary.empty() && !settings.is_for_compiler()) {
+    throw Failure("--binary is for the formats llvm, gcc and bolt", 2);
+  }
+}
+
+std::string compilers_profile(const Counts& counts, const InputSettings& input,
+                              const ReportSettings& settings) {
+  using namespace analysis::profiles;
+  const auto write = settings.format == Format::llvm  ? llvm_profile
+                     : settings.format == Format::gcc ? gcc_profile
+                                                      : bolt_profile;
+  const ChosenBinary chosen = choose_binary(counts, settings.binary);
+  if (!chosen.path.empty()) {
+    Code code(chosen.counts.binaries.begin()->second, chosen.path, input.folders());
+    return write(code);
+  }
+  const FoundCode found(chosen.counts, input.folders(), input.opened_path());
+  if (!found.complaints().empty())
+    fail("{}; give the file that ran with --binary", found.complaints().front());
+  std::string profile;
+  found.for_each([&](Code& code) { profile = write(code); });
+  return profile;
 }
 
 std::string report(const Program& program, const Counts& counts, const InputSettings& input,
-                   const ReportSettings& settings, bool skip_binaries) {
-  if (settings.format == Format::edges) return edges_report(counts);
+                   const ReportSettings& settings, bool skip_binaries, uint32_t threads) {
+  if (settings.format == Format::edges) return edges_report(counts.edges);
+  if (settings.is_for_compiler()) return compilers_profile(counts, input, settings);
 
-  const FoundCode code(counts, input);
+  const FoundCode code(counts, input.folders(), input.opened_path());
   warn_of_all(program, code.complaints());
   if (!code.complaints().empty() && !skip_binaries) {
     fail(
         "give the binaries that ran with --symfs or --buildid-dir, or do without their names and "
         "lines with --skip-binaries");
   }
-  if (settings.format != Format::lcov) return profile_report(code, settings);
+  if (settings.format == Format::table) return profile_table(code, settings.grouping(), threads);
+  if (settings.format == Format::json) return profile_json(code, settings.grouping(), threads);
 
-  Lcov lcov = lcov_report(code, settings);
-  if (!lcov.left_out.empty()) program.warn(lcov.left_out);
+  Lcov lcov = lcov_report(code, settings.all_sources);
+  warn_of_all(program, lcov.warnings);
   if (lcov.text.empty())
     program.warn("warning: there are no source lines to report; build with -g");
   return std::move(lcov.text);
 }
 
-// Returns the exit status.
-int sum_up_errors(const Program& program, const InputSettings& input, const Counts& counts) {
-  Binaries binaries(input);
-  ErrorSummary summary(program, input);
-  for (const std::string& line : counts.damage) summary.add_damage(line);
-  for (const auto& [cause, occurrences] : counts.errors) {
-    const Dso* const dso =
-        cause.binary.empty() ? nullptr : &binaries.get(cause.binary, "", cause.status);
-    summary.add(cause.error, occurrences.first_address, dso, occurrences.count);
-  }
-  return summary.report();
-}
-
 // Sums the shards of any number of files, and notes what is wrong with them.
-struct Merger {
+struct ShardSum {
   // A file may hold several, one after another, as in the output of a job runner.
   void add_file(const std::string& path) {
     std::string subject;
@@ -72,71 +84,115 @@ struct Merger {
             place == 1 ? file.path() : fmt::format("{} (item {})", file.path(), place);
         subject = name + ' ';
         const Shard shard = decode_shard(bytes);
-        roll_call.add(name, shard.origin);
+        shard_check.add(name, shard.origin);
         sum.add(shard.counts);
         all_raw = all_raw && shard.origin.is_raw;
+        if (shard.is_version_1) of_version_1.push_back(name);
       }
+    } catch (const iptng::Failure& failure) {
+      unreadable.push_back(subject + failure.what());
     } catch (const Failure& failure) {
       unreadable.push_back(subject + failure.what());
     }
   }
 
   Counts sum;
-  RollCall roll_call;
+  ShardCheck shard_check;
   std::vector<std::string> unreadable;
   bool all_raw = true;
+  std::vector<std::string> of_version_1;
 };
 
 }  // namespace
 
-Part Part::parse(std::string_view text) {
+replay::Part parse_part(std::string_view text) {
   const auto number_in = [](std::string_view digits) {
     uint64_t value = 0;
     const char* const end = digits.data() + digits.size();
     return std::from_chars(digits.data(), end, value).ptr == end ? value : 0;
   };
   const size_t slash = text.find('/');
-  const Part part{number_in(text.substr(0, slash)), number_in(text.substr(slash + 1))};
+  const replay::Part part{number_in(text.substr(0, slash)), number_in(text.substr(slash + 1))};
   if (slash == std::string_view::npos || !part.is_valid()) {
-    fail("expected K/N, with K from 1 to N, and N up to {}", with_commas(max_total));
+    fail("expected K/N, with K from 1 to N, and N up to {}",
+         analysis::with_commas(replay::Part::max_total));
   }
   return part;
 }
 
-int run_count(const Program& program, const CountSettings& settings) {
-  const InputSettings& input = settings.input;
-  refuse_to_overwrite(settings.report.output, input.path());
-  const OutputFile output(settings.report.output);
-  if (settings.shard && output.is_terminal()) fail("a shard is not text; name a file with -o");
-
-  const auto recording =
-      input.is_raw() ? open_raw_recording(program, input) : open_perf_recording(input);
-  Shard result;
-  result.counts = count(*recording, settings);
-  if (settings.shard) {
-    result.origin = origin_of(*recording, input, *settings.shard);
-    output.write(encode(result));
-  } else {
-    output.write(report(program, result.counts, input, settings.report, true));
+std::optional<Counts> count(Session& session, const SessionSettings& settings, Wanted wanted) {
+  if (!session.recording().has(iptng_perf_has_branches)) {
+    fail("{} has no control flow to count: it was recorded with branch=0", settings.input.name());
   }
-  return sum_up_errors(program, input, result.counts);
+  session.require_path();
+  const replay::Replay& replay =
+      session.start({}, wanted.interest(), replay::make_silent_formatter);
+  while (session.next() != nullptr) {
+  }
+  if (session.has_failed()) return std::nullopt;
+  session.warn_if_nothing_is_selected();
+  return collect(replay, wanted);
+}
+
+int run_count(const Program& program, const CountSettings& settings) {
+  const ReportSettings& wishes = settings.report;
+  check(wishes);
+  if (settings.writes_shard && wishes.needs_stacks())
+    fail("a shard has no stacks, which this profile needs");
+  if (wishes.needs_stacks()) return profile_stacks(program, settings);
+  Session session(program, settings);
+  if (settings.writes_shard) session.file().refuse_terminal("a shard");
+  if (!wishes.is_text()) session.file().refuse_terminal("this format");
+
+  const bool lists_edges = wishes.format == Format::edges;
+  auto counts = count(session, settings,
+                      {.edges = settings.writes_shard || lists_edges,
+                       .binaries = settings.writes_shard || !lists_edges,
+                       .call_sites = settings.writes_shard || wishes.is_for_compiler()});
+  if (counts && settings.writes_shard) {
+    counts->errors = session.errors();
+    session.output().write(
+        encode({origin_of(session.plan(), settings.input.name()), std::move(*counts)}));
+  } else if (counts) {
+    session.output().write(report(program, *counts, settings.input, wishes, true, session.jobs()));
+  }
+  return session.finish();
 }
 
 int run_merge(const Program& program, const MergeSettings& settings) {
-  for (const std::string& path : settings.shards) refuse_to_overwrite(settings.report.output, path);
-  const OutputFile output(settings.report.output);
+  for (const std::string& path : settings.shards) refuse_to_overwrite(settings.output, path);
+  refuse_to_overwrite(settings.output, settings.input.file);
+  if (!settings.input.file.empty() &&
+      !recording::PackedCode(settings.input.opened_path()).exists()) {
+    fail("{} is not made by `iptng archive`, and so has no binaries", settings.input.name());
+  }
+  check(settings.report);
+  OutputFile file(settings.output, true);
+  if (!settings.report.is_text()) file.refuse_terminal("this format");
 
-  Merger merger;
-  for (const std::string& path : settings.shards) merger.add_file(path);
-  const std::vector<std::string> complaints = merger.roll_call.complaints();
-  warn_of_all(program, merger.unreadable);
+  ShardSum shards;
+  for (const std::string& path : settings.shards) shards.add_file(path);
+  const std::vector<std::string> complaints = shards.shard_check.complaints();
+  warn_of_all(program, shards.unreadable);
   warn_of_all(program, complaints);
-  if (!merger.unreadable.empty() || !complaints.empty()) return 1;
+  if (!shards.unreadable.empty() || !complaints.empty()) return 1;
 
   InputSettings input = settings.input;
-  if (merger.all_raw) input.raw_trace = settings.shards.front();  // Advice on errors depends on it.
-  output.write(report(program, merger.sum, input, settings.report, settings.skip_binaries));
-  return sum_up_errors(program, input, merger.sum);
+  if (shards.all_raw) input.raw_trace = settings.shards.front();  // Advice on errors depends on it.
+  if (!shards.of_version_1.empty()) {
+    shards.sum.errors.undecodable_size = 0;  // It is not known.
+    if (settings.report.is_for_compiler()) {
+      program.warn(
+          fmt::format("warning: {}{} of version 1, which lacks the targets of indirect calls; "
+                      "count again to get those",
+                      shards.of_version_1.front(),
+                      shards.of_version_1.size() == 1 ? " is a shard" : " and others are shards"));
+    }
+  }
+  file.output().write(
+      report(program, shards.sum, input, settings.report, settings.skip_binaries, usable_cores()));
+  file.complete();
+  return report_errors(program, input, shards.sum.errors);
 }
 
 }  // namespace iptng::tools::counts

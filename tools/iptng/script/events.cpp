@@ -31,9 +31,9 @@ std::string modifiers(const perf_event_attr& attr) {
 }
 
 // Of the branches and instructions in the trace.
-std::string trace_modifiers(const iptng_perf* perf) {
-  if (perf == nullptr) return {};
-  perf_event_attr attr = attr_of(*iptng_perf_get_info(perf)->pt_event);
+std::string trace_modifiers(const iptng_perf_event* pt_event) {
+  if (pt_event == nullptr) return {};
+  perf_event_attr attr = attr_of(*pt_event);
   attr.precise_ip = 0;
   return modifiers(attr);
 }
@@ -58,18 +58,19 @@ class FieldChooser {
   void choose(Event& event, uint64_t sample_type) {
     auto& first = first_sample_type_[static_cast<size_t>(event.kind)];
     if (!first) first = sample_type;
-    const uint64_t available = settings_.json ? sample_type : *first;
+    const uint64_t available = settings_.style.json ? sample_type : *first;
 
     Fields usual = usual_fields(event.kind);
     if ((available & PERF_SAMPLE_CPU) == 0) usual &= ~field::cpu;
     if ((available & PERF_SAMPLE_TIME) == 0) usual &= ~field::time;
-    if (event.is_branch && (settings_.json || !settings_.fields.is_customised(event.kind))) {
+    if (event.is_branch() &&
+        (settings_.style.json || !settings_.fields.is_customised(event.kind))) {
       usual |= field::addr;
     }
-    if (settings_.json) usual |= field::pid | field::flags;
+    if (settings_.style.json) usual |= field::pid | field::flags;
 
     event.fields = settings_.fields.fields(event.kind, usual);
-    if (event.fields == field::flags && !settings_.json) event.fields = 0;  // So says perf.
+    if (event.fields == field::flags && !settings_.style.json) event.fields = 0;  // So says perf.
   }
 
  private:
@@ -116,59 +117,71 @@ std::string name_of(const iptng_perf_event& event) {
   return fmt::format("unknown attr type: {}", attr.type);
 }
 
-Events::Events(const Settings& settings, const Samples& samples) {
-  const iptng_perf* const perf = samples.perf();
+Events::Events(const Settings& settings, const recording::Recording& recording)
+    : is_timed_(recording.has(iptng_perf_is_timed) && !settings.itrace.decoding.is_timeless) {
   FieldChooser chooser(settings);
-
-  uint64_t trace_sample_type = samples.timed() ? uint64_t{PERF_SAMPLE_TIME} : 0;
-  if (perf != nullptr) {
-    const iptng_perf_info& info = *iptng_perf_get_info(perf);
-    if ((info.properties & iptng_perf_is_per_cpu) != 0) trace_sample_type |= PERF_SAMPLE_CPU;
-    for (uint32_t index = 0; index < info.event_count; ++index) {
-      const iptng_perf_event* const source = iptng_perf_get_event(perf, index);
-      const perf_event_attr attr = attr_of(*source);
-      recorded_.push_back({source,
-                           {name_of(*source), class_of(attr)},
-                           attr.freq ? 0 : attr.sample_period,
-                           attr.aux_output != 0});
-      chooser.choose(recorded_.back().event, source->sample_type);
-    }
+  for (const perf::Event& source : recording.contents.events.all()) {
+    const perf_event_attr attr = attr_of(source);
+    recorded_.push_back({&source,
+                         {name_of(source), Event::Source::sample, class_of(attr)},
+                         {"record", Event::Source::record},
+                         attr.freq ? 0 : attr.sample_period,
+                         attr.aux_output != 0});
+    Recorded& added = recorded_.back();
+    chooser.choose(added.event, source.sample_type);
+    added.of_records.fields = added.event.fields & (field::comm | field::pid | field::tid |
+                                                    field::cpu | field::misc | field::time);
   }
 
-  add_from_trace(settings.itrace, trace_modifiers(perf));
+  uint64_t trace_sample_type = is_timed_ ? uint64_t{PERF_SAMPLE_TIME} : 0;
+  if (recording.has(iptng_perf_is_per_cpu)) trace_sample_type |= PERF_SAMPLE_CPU;
+  add_from_trace(settings.itrace, trace_modifiers(recording.settings.event));
   for (auto& [type, event] : from_trace_) {
     chooser.choose(event, trace_sample_type);
-    if (!samples.timed() && (settings.fields.fields(event.kind, 0) & field::time) != 0) {
-      fail("cannot print the field time: {}", settings.itrace.sampling.timeless
+    if (!is_timed_ && (settings.fields.fields(event.kind, 0) & field::time) != 0) {
+      fail("cannot print the field time: {}", settings.itrace.decoding.is_timeless
                                                   ? "--itrace has Z"
                                                   : settings.input.name() + " has no timestamps");
+    }
+    const Itrace::History& branches = settings.itrace.last_branches;
+    if ((event.fields & field::of_branch_code) != 0 && branches.size == 0) {
+      fail("the field brstackinsn needs the last branches: add the letter l to --itrace");
     }
   }
 }
 
 void Events::add_from_trace(const Itrace& itrace, const std::string& modifiers) {
   const auto add = [&](bool wanted, iptng_state_type type, std::string name,
+                       Event::Source source = Event::Source::other_trace,
                        EventClass kind = EventClass::synthetic) {
-    if (wanted)
-      from_trace_.push_back({type, {std::move(name), kind, 0, type == iptng_state_branch}});
+    if (wanted) from_trace_.push_back({type, {std::move(name), source, kind}});
   };
   add(itrace.events, iptng_state_evt, "evt");
   add(itrace.events, iptng_state_iflag_chg, "iflag");
   add(itrace.power, iptng_state_psb_evt, "psb");
-  add(itrace.power, iptng_state_cbr_chg, "cbr");
+  add(itrace.power, iptng_state_cbr_chg, "cbr", Event::Source::frequency);
   add(itrace.power, iptng_state_mwait_op, "mwait");
   add(itrace.power, iptng_state_pwr_entry, "pwre");
   add(itrace.power, iptng_state_ex_stop, "exstop");
   add(itrace.power, iptng_state_pwr_exit, "pwrx");
-  add(itrace.wants_instructions(), iptng_state_instruction, "instructions" + modifiers,
+  add(itrace.instructions, iptng_state_instruction, "instructions" + modifiers,
+      Event::Source::instruction, EventClass::hardware);
+  add(itrace.cycles, iptng_state_instruction, "cycles" + modifiers, Event::Source::cycles,
       EventClass::hardware);
-  add(itrace.transactions, iptng_state_transaction, "transactions", EventClass::hardware);
+  add(itrace.transactions, iptng_state_transaction, "transactions", Event::Source::other_trace,
+      EventClass::hardware);
   add(itrace.ptwrites, iptng_state_ptw, "ptwrite");
-  add(itrace.branches, iptng_state_branch, "branches" + modifiers, EventClass::hardware);
+  add(itrace.branches, iptng_state_branch, "branches" + modifiers, Event::Source::branch,
+      EventClass::hardware);
 }
 
 const Events::Recorded& Events::recorded(const iptng_perf_event* source) const {
   return *std::ranges::find(recorded_, source, &Recorded::source);
+}
+
+bool Events::have(Fields any) const {
+  const auto has = [&](const auto& each) { return (each.event.fields & any) != 0; };
+  return std::ranges::any_of(from_trace_, has) || std::ranges::any_of(recorded_, has);
 }
 
 size_t Events::name_width() const {

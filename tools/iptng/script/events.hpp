@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "iptng/script/line.hpp"
-#include "iptng/script/script.hpp"
+#include "iptng/script/settings.hpp"
 
 namespace iptng::tools::script {
 
@@ -20,17 +20,23 @@ class Events {
   struct Recorded {
     const iptng_perf_event* source;
     Event event;
-    uint64_t period;  // 0 if it varies.
-    bool is_pebs;     // Its records are in the trace.
+    Event of_records;  // For the lines of the other records that it has written.
+    uint64_t period;   // 0 if it varies.
+    bool is_pebs;      // Its records are in the trace.
   };
 
   // Fails if a field is asked for that the input lacks.
-  Events(const Settings& settings, const Samples& samples);
+  Events(const Settings& settings, const recording::Recording& recording);
 
   // Those that --itrace asks for, in the order in which the lines of one state come.
   [[nodiscard]] const std::vector<FromTrace>& from_trace() const { return from_trace_; }
   [[nodiscard]] const std::vector<Recorded>& recorded() const { return recorded_; }
   [[nodiscard]] const Recorded& recorded(const iptng_perf_event* source) const;
+
+  [[nodiscard]] bool is_timed() const { return is_timed_; }
+
+  // Whether any has one of these fields.
+  [[nodiscard]] bool have(Fields any) const;
 
   // The length of the longest name.
   [[nodiscard]] size_t name_width() const;
@@ -38,6 +44,7 @@ class Events {
  private:
   void add_from_trace(const Itrace& itrace, const std::string& modifiers);
 
+  bool is_timed_;
   std::vector<FromTrace> from_trace_;
   std::vector<Recorded> recorded_;
 };

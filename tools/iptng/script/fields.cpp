@@ -9,16 +9,18 @@ namespace iptng::tools::script {
 namespace {
 
 // By bit, and by EventClass.
-constexpr std::array<std::string_view, 17> names = {
-    "comm", "pid", "tid", "cpu",    "time", "period",  "event",   "flags", "synth",
-    "addr", "ip",  "sym", "symoff", "dso",  "srcline", "insnlen", "insn"};
+constexpr std::array<std::string_view, 27> all_names = {
+    "comm",    "pid",     "tid",        "cpu",        "time",        "period",        "event",
+    "flags",   "synth",   "addr",       "ip",         "sym",         "symoff",        "dso",
+    "srcline", "insnlen", "insn",       "disasm",     "misc",        "srccode",       "callindent",
+    "ipc",     "brstack", "brstacksym", "brstackoff", "brstackinsn", "brstackinsnlen"};
 constexpr std::array<std::string_view, 6> class_names = {"hw",  "sw",    "trace",
                                                          "raw", "break", "synth"};
 
 Fields field_named(std::string_view name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) fail("there is no field '{}'; use {}", name, field_names());
-  return Fields{1} << (found - names.begin());
+  const auto found = std::ranges::find(all_names, name);
+  if (found == all_names.end()) fail("there is no field '{}'; use {}", name, field_names());
+  return Fields{1} << (found - all_names.begin());
 }
 
 struct Request {
@@ -45,6 +47,7 @@ Request parse(std::string_view text) {
   }
   if ((request.listed & (field::sym | field::symoff)) == field::symoff) fail("symoff needs sym");
   if ((request.listed & (field::ip | field::srcline)) == field::srcline) fail("srcline needs ip");
+  if ((request.listed & (field::ip | field::srccode)) == field::srccode) fail("srccode needs ip");
   return request;
 }
 
@@ -52,7 +55,7 @@ Request parse(std::string_view text) {
 
 std::string field_names() {
   std::string text;
-  for (const std::string_view name : names) text.append(text.empty() ? "" : ",").append(name);
+  for (const std::string_view name : all_names) text.append(text.empty() ? "" : ",").append(name);
   return text;
 }
 

@@ -29,7 +29,20 @@ enum : Fields {
   dso = 1 << 13,
   srcline = 1 << 14,
   insnlen = 1 << 15,
-  insn = 1 << 16
+  insn = 1 << 16,
+  disasm = 1 << 17,
+  misc = 1 << 18,
+  srccode = 1 << 19,
+  callindent = 1 << 20,
+  ipc = 1 << 21,
+  brstack = 1 << 22,
+  brstacksym = 1 << 23,
+  brstackoff = 1 << 24,
+  brstackinsn = 1 << 25,
+  brstackinsnlen = 1 << 26,
+
+  of_branch_list = brstack | brstacksym | brstackoff,
+  of_branch_code = brstackinsn | brstackinsnlen
 };
 }  // namespace field
 

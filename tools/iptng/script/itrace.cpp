@@ -2,13 +2,24 @@
 
 #include <array>
 #include <charconv>
+#include <optional>
 
-#include "iptng/script/flags.hpp"
+#include "analysis/listing/flags.hpp"
+#include "common/program.hpp"
 
 namespace iptng::tools::script {
 namespace {
 
-using Unit = Sampling::Unit;
+namespace flag = analysis::listing::flag;
+
+enum class Unit { instructions, ticks, nanoseconds };
+
+void set_period(replay::Decoding& decoding, uint64_t period, Unit unit) {
+  decoding.period = period;
+  decoding.period_type =
+      unit == Unit::instructions ? iptng_period_instructions : iptng_period_ticks;
+  decoding.is_period_in_ns = unit == Unit::nanoseconds;
+}
 
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -16,14 +27,32 @@ bool take(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-// What follows the letter i.
-void take_period(std::string_view& text, Sampling& sampling) {
+// Nothing if there is none. One that is too large is the largest.
+std::optional<uint64_t> take_number(std::string_view& text) {
+  while (take(text, " ") || take(text, ",")) continue;
+  uint64_t number = UINT64_MAX;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  text = {end, text.data() + text.size()};
+  return error != std::errc::invalid_argument ? std::optional(number) : std::nullopt;
+}
+
+void take_history(char letter, std::string_view& text, uint32_t usual_size,
+                  Itrace::History& history) {
+  constexpr uint64_t max_size = 1024;
+  const uint64_t size = take_number(text).value_or(usual_size);
+  if (size == 0 || size > max_size)
+    fail("the letter '{}' takes a size from 1 to {}", letter, max_size);
+  history.size = static_cast<uint32_t>(size);
+  (letter >= 'a' ? history.is_for_trace : history.is_for_other_events) = true;
+}
+
+// What follows the letter i or y. The two share a period.
+void take_period(std::string_view& text, replay::Decoding& decoding) {
   while (take(text, " ") || take(text, ",")) continue;
   uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc::invalid_argument) {
-    sampling.unit = Unit::nanoseconds;
-    sampling.period = 100'000;
+    if (decoding.period_type == iptng_period_none) set_period(decoding, 100'000, Unit::nanoseconds);
     return;
   }
   const std::string_view digits(text.data(), end);
@@ -48,8 +77,8 @@ void take_period(std::string_view& text, Sampling& sampling) {
   if (error != std::errc() || number > UINT64_MAX / suffix->scale) {
     fail("the period {} is too long", digits);
   }
-  sampling.unit = number == 0 ? Unit::instructions : suffix->unit;
-  sampling.period = number == 0 ? 1 : number * suffix->scale;
+  if (number == 0) return set_period(decoding, 1, Unit::instructions);
+  set_period(decoding, number * suffix->scale, suffix->unit);
 }
 
 // What follows the letter e.
@@ -69,36 +98,65 @@ void take_error_flags(std::string_view& text, Itrace& itrace) {
 
 }  // namespace
 
-Itrace Itrace::parse(std::string_view letters) {
-  Itrace itrace;
+void Itrace::add(std::string_view letters) {
   while (!letters.empty()) {
     const char letter = letters[0];
     letters.remove_prefix(1);
     switch (letter) {
-      case 'b': itrace.branches = true; break;
-      case 'c': itrace.branch_filter |= flag::call | flag::async | flag::trace_end; break;
-      case 'r': itrace.branch_filter |= flag::ret | flag::trace_begin; break;
-      case 'i': take_period(letters, itrace.sampling); break;
-      case 'e':
-        itrace.errors = true;
-        take_error_flags(letters, itrace);
+      case 'b': branches = true; break;
+      case 'c': branch_filter |= flag::call | flag::async | flag::trace_end; break;
+      case 'r': branch_filter |= flag::ret | flag::trace_begin; break;
+      case 'i':
+      case 'y':
+        (letter == 'i' ? instructions : cycles) = true;
+        take_period(letters, decoding);
         break;
-      case 'x': itrace.transactions = true; break;
-      case 'w': itrace.ptwrites = true; break;
-      case 'p': itrace.power = true; break;
-      case 'o': itrace.pebs = true; break;
-      case 'I': itrace.events = true; break;
-      case 'Z': itrace.sampling.timeless = true; break;
-      case 'q': ++itrace.sampling.quick; break;
+      case 'g':
+      case 'G': take_history(letter, letters, 16, call_chains); break;
+      case 'l':
+      case 'L': take_history(letter, letters, 64, last_branches); break;
+      case 's':
+        if (const auto count = take_number(letters))
+          skipped = *count;
+        else
+          fail("the letter 's' needs the number of samples to skip");
+        break;
+      case 'A': approximates_ipc = true; break;
+      case 'e':
+        errors = true;
+        take_error_flags(letters, *this);
+        break;
+      case 'x': transactions = true; break;
+      case 'w': ptwrites = true; break;
+      case 'p': power = true; break;
+      case 'o': pebs = true; break;
+      case 'I': events = true; break;
+      case 'Z': decoding.is_timeless = true; break;
+      case 'q': ++decoding.quick; break;
+      case 'd':
+        fail("the letter 'd' is not supported; `iptng extract` and ptdump list the packets");
+      case 'a':  // These are for other tracers, and mean nothing to PT.
+      case 'f':
+      case 'm':
+      case 'M':
+      case 't':
+      case 'T':
       case ' ':
       case ',': break;
-      default: fail("the letter '{}' is not supported; use b c r i e x w p o I Z q", letter);
+      default:
+        fail("the letter '{}' is not supported; use b c r i y e x w p o I g G l L s A Z q", letter);
     }
   }
-  itrace.branches |= itrace.branch_filter != 0;
-  itrace.sampling.plain_branches = itrace.branches;
-  itrace.sampling.other_events = true;
-  return itrace;
+  branches |= branch_filter != 0;
+}
+
+replay::Interest Itrace::interest() const {
+  return {.calls = wants_branch(flag::branch | flag::call),
+          .returns = wants_branch(flag::branch | flag::ret),
+          .jumps = wants_branch(flag::branch),
+          .all_errors = errors,
+          .perfs_order = true,
+          .frequency = power};
 }
 
 }  // namespace iptng::tools::script

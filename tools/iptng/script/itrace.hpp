@@ -3,27 +3,42 @@
 
 #include <string_view>
 
-#include "iptng/samples.hpp"
+#include "replay/request.hpp"
 
 namespace iptng::tools::script {
 
 struct Itrace {
+  // For a call chain or a list of branches. It has no entries if it is not asked for.
+  struct History {
+    uint32_t size = 0;
+    bool is_for_trace = false;
+    bool is_for_other_events = false;
+  };
+
   // Fails with the letter that makes no sense.
-  static Itrace parse(std::string_view letters);
+  void add(std::string_view letters);
 
   // What perf does without the option.
-  static Itrace usual() { return parse("cepwxoI"); }
+  static Itrace usual() {
+    Itrace itrace;
+    itrace.add("cepwxoI");
+    return itrace;
+  }
 
   [[nodiscard]] bool wants_branch(uint32_t flags) const {
     return branches && (branch_filter == 0 || (flags & branch_filter) != 0);
   }
-  [[nodiscard]] bool wants_instructions() const { return sampling.unit != Sampling::Unit::none; }
   [[nodiscard]] bool wants_error(uint32_t error) const {
     return errors && (overflows || error != iptng_error_overflow) &&
            (losses || error != iptng_error_lost);
   }
 
-  Sampling sampling;
+  // What a replay has to deliver for these letters.
+  [[nodiscard]] replay::Interest interest() const;
+
+  replay::Decoding decoding;
+  bool instructions = false;
+  bool cycles = false;
   bool branches = false;
   uint32_t branch_filter = 0;  // If not 0, a branch needs one of these flags.
   bool errors = false;
@@ -34,6 +49,10 @@ struct Itrace {
   bool power = false;
   bool pebs = false;
   bool events = false;
+  bool approximates_ipc = false;
+  History call_chains{};
+  History last_branches{};
+  uint64_t skipped = 0;  // So many samples at the start.
 };
 
 }  // namespace iptng::tools::script

@@ -4,12 +4,16 @@
 
 #include <unordered_map>
 
-#include "iptng/json.hpp"
-#include "iptng/script/flags.hpp"
+#include "analysis/listing/flags.hpp"
+#include "analysis/text.hpp"
+#include "common/output.hpp"
+#include "iptng/script/code_text.hpp"
 #include "iptng/script/printers.hpp"
 
 namespace iptng::tools::script {
 namespace {
+
+using analysis::json_string;
 
 // Without the padding that aligns perf's columns.
 std::string single_spaced(std::string_view text) {
@@ -23,17 +27,19 @@ std::string single_spaced(std::string_view text) {
 
 class JsonPrinter final : public Printer {
  public:
-  JsonPrinter(Output& output, Samples& samples) : output_(output), samples_(samples) {}
+  JsonPrinter(analysis::Locator& locator, const Style& style)
+      : locator_(locator), style_(style), code_(locator, style) {}
 
-  void print(const Line& line) override {
-    const Sample& sample = line.sample;
-    fields_ = line.event.fields;
-    output_.write(R"({"event":)");
-    output_.write(quoted(line.event.name));
-    if (has(field::comm)) put("comm", quoted(sample.comm));
-    if (has(field::pid)) put_id("pid", sample.pid);
-    if (has(field::tid)) put_id("tid", sample.tid);
-    if (has(field::cpu)) put_id("cpu", sample.cpu);
+  void print(const Line& line, replay::Output& output) override {
+    output_ = &output;
+    fields_ = line.event->fields;
+    output_->write(R"({"event":)");
+    output_->write(quoted(line.event->name));
+    if (has(field::comm)) put("comm", quoted(*line.view.thread->comm));
+    if (has(field::pid)) put_id("pid", line.view.thread->pid);
+    if (has(field::tid)) put_id("tid", line.view.thread->tid);
+    if (has(field::cpu)) put_id("cpu", line.cpu);
+    if (has(field::misc)) put("misc", quoted(misc_letters(line.record)));
     if (has(field::time)) put_number("time", line.time);
     if (has(field::period)) put_number("period", line.period);
     if (has(field::flags)) put_flags(line.flags);
@@ -46,23 +52,28 @@ class JsonPrinter final : public Printer {
     }
     if (has(field::addr)) {
       put_address("addr", line.addr);
-      if (line.event.is_branch) put_names("addr_", line.addr);
+      if (line.event->is_branch()) put_names("addr_", line.addr);
     }
-    if (has(field::insnlen | field::insn)) put_instruction(instruction_of(line, samples_));
-    if (has(field::ip) && line.callchain != nullptr) put_callchain(*line.callchain);
-    output_.write("}\n");
+    if (has(field::insnlen | field::insn | field::disasm)) put_instruction(line);
+    if (has(field::ip) && line.callchain != nullptr)
+      put_callchain(shown_frames(line, style_, locator_));
+    if (line.event->source == Event::Source::record)
+      put("record", json_string(single_spaced(line.details)));
+    put_sequence(line);
+    output_->write("}\n");
   }
 
-  void print_error(const Sample& sample) override {
-    output_.write(R"({"event":"error")");
-    put_id("pid", sample.pid);
-    put_id("tid", sample.tid);
+  void print_error(const replay::Sample& sample, replay::Output& output) override {
+    output_ = &output;
+    output_->write(R"({"event":"error")");
+    put_id("pid", sample.view.thread->pid);
+    put_id("tid", sample.view.thread->tid);
     put_id("cpu", sample.cpu);
     if (sample.time != 0) put_number("time", sample.time);
     put_address("ip", sample.state->from_ip);
     put_number("code", sample.state->error);
     put("message", quoted(error_message(sample)));
-    output_.write("}\n");
+    output_->write("}\n");
   }
 
  private:
@@ -83,7 +94,7 @@ class JsonPrinter final : public Printer {
   }
 
   void put(std::string_view prefix, std::string_view key, std::string_view value) {
-    for (const std::string_view part : {{",\""}, prefix, key, {"\":"}, value}) output_.write(part);
+    for (const std::string_view part : {{",\""}, prefix, key, {"\":"}, value}) output_->write(part);
   }
   void put(std::string_view key, std::string_view value) { put("", key, value); }
   void put_number(std::string_view key, uint64_t number) {
@@ -104,18 +115,18 @@ class JsonPrinter final : public Printer {
   }
 
   void put_names(std::string_view prefix, uint64_t address) {
+    const analysis::Place place = locator_.place(address);
     if (has(field::sym)) {
-      const Place place = samples_.place(address);
-      put(prefix, "sym", place.symbol == nullptr ? "null" : quoted(place.symbol->name));
+      const symbols::Symbol* const symbol =
+          symbols_.at(place, [&] { return locator_.perfs_symbol(place); });
+      put(prefix, "sym", symbol == nullptr ? "null" : quoted(style_.name_of(*symbol)));
       if (has(field::symoff)) {
         put(prefix, "symoff",
-            place.symbol == nullptr ? "null" : fmt::format_int(place.symbol_offset).c_str());
+            symbol == nullptr ? "null" : fmt::format_int(place.offset - symbol->start).c_str());
       }
     }
-    if (has(field::dso)) {
-      const Dso* const dso = samples_.mapping(address).dso;
-      put(prefix, "dso", dso == nullptr ? "null" : quoted(dso->name));
-    }
+    if (has(field::dso))
+      put(prefix, "dso", place.dso == nullptr ? "null" : quoted(place.dso->name));
   }
 
   void put_callchain(std::span<const uint64_t> addresses) {
@@ -124,26 +135,52 @@ class JsonPrinter final : public Printer {
   }
 
   void put_source_line(uint64_t address) {
-    const std::string text = source_line(samples_.place(address));
+    const std::string text = source_line(locator_.place(address), style_);
     put("srcline", text.empty() ? "null" : quoted(text));
   }
 
-  void put_instruction(std::span<const uint8_t> bytes) {
+  void put_sequence(const Line& line) {
+    if (has(field::callindent) && line.event->is_branch()) {
+      put_number("depth", line.depth + ((line.flags & flag::ret) != 0 ? 1 : 0));
+      put_names("callee_", subject_of(line));
+    }
+    if (has(field::ipc) && line.ipc) {
+      put("ipc", fmt::format(R"({{"instructions":{},"cycles":{}}})", line.ipc->instructions,
+                             line.ipc->cycles));
+    }
+    if (has(field::of_branch_list | field::of_branch_code) && line.last_branches != nullptr) {
+      std::string list;
+      for (const TakenBranch& each : *line.last_branches) {
+        list += fmt::format(R"({}["{:#x}","{:#x}"])", list.empty() ? "" : ",", each.from, each.to);
+      }
+      put("brstack", '[' + list + ']');
+    }
+    if (line.source_code != nullptr) put("srccode", quoted(line.source_code->second));
+  }
+
+  void put_instruction(const Line& line) {
+    const std::span<const uint8_t> bytes = instruction_of(line, locator_);
+    if (has(field::disasm) || (has(field::insn) && style_.disassembles)) {
+      put("disasm", bytes.empty() ? "null" : quoted(code_.disassembly(bytes, line.ip)));
+    }
     if (has(field::insnlen)) put_number("insnlen", bytes.size());
     if (has(field::insn)) put("insn", fmt::format(R"("{:02x}")", fmt::join(bytes, " ")));
   }
 
-  Output& output_;
-  Samples& samples_;
-  Fields fields_ = 0;  // Of the line in hand.
+  analysis::Locator& locator_;
+  const Style& style_;
+  CodeText code_;
+  replay::Output* output_ = nullptr;  // These two are of the line in hand.
+  Fields fields_ = 0;
+  analysis::PlaceMemo<const symbols::Symbol*> symbols_;
   std::unordered_map<uint32_t, std::string> flags_texts_;
   std::unordered_map<std::string, std::string, Hash, std::equal_to<>> quoted_;
 };
 
 }  // namespace
 
-std::unique_ptr<Printer> json_printer(Output& output, Samples& samples) {
-  return std::make_unique<JsonPrinter>(output, samples);
+std::unique_ptr<Printer> json_printer(analysis::Locator& locator, const Style& style) {
+  return std::make_unique<JsonPrinter>(locator, style);
 }
 
 }  // namespace iptng::tools::script

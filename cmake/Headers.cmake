@@ -1,0 +1,67 @@
+# What is made from the public headers.
+
+# iptng_read_header(NAME VARIABLE)
+function(iptng_read_header name variable)
+  set(path ${PROJECT_SOURCE_DIR}/include/${name})
+  set_property(DIRECTORY ${PROJECT_SOURCE_DIR} APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+# iptng_join_header(VARIABLE)
+# The text of intel-pt.h, with each of its parts written out where it is first included.
+function(iptng_join_header variable)
+  iptng_read_header(intel-pt.h text)
+  set(seen "")
+  while(text MATCHES "#include \"([^\"]+)\"\n")
+    set(line "${CMAKE_MATCH_0}")
+    cmake_path(GET CMAKE_MATCH_1 FILENAME file)
+    set(part "")
+    if(NOT file IN_LIST seen)
+      list(APPEND seen ${file})
+      iptng_read_header(intel-pt/${file} part)
+      string(APPEND part "\n")
+    endif()
+    # Only this line is replaced. Any later one for the same part is dropped in its turn.
+    string(FIND "${text}" "${line}" start)
+    string(LENGTH "${line}" length)
+    math(EXPR end "${start} + ${length}")
+    string(SUBSTRING "${text}" 0 ${start} before)
+    string(SUBSTRING "${text}" ${end} -1 after)
+    set(text "${before}${part}${after}")
+  endwhile()
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+# iptng_exported_functions(VARIABLE HEADER...)
+function(iptng_exported_functions variable)
+  set(names "")
+  foreach(header ${ARGN})
+    if(header STREQUAL intel-pt.h)
+      iptng_join_header(text)
+    else()
+      iptng_read_header(${header} text)
+    endif()
+    string(REGEX MATCHALL "extern (pt|iptng)_export [^(;]+\\(" declarations "${text}")
+    list(TRANSFORM declarations REPLACE "^.*[ *\n]([a-z0-9_]+)\\($" "\\1")
+    list(APPEND names ${declarations})
+  endforeach()
+  list(SORT names)
+  set(${variable} ${names} PARENT_SCOPE)
+endfunction()
+
+# The installed intel-pt.h is one file, which can be copied alone. It lies where Intel's build puts
+# its own, since projects that vendor libipt name that folder.
+set(IPTNG_JOINED_HEADER ${PROJECT_BINARY_DIR}/libipt/include/intel-pt.h)
+iptng_join_header(joined)
+file(CONFIGURE OUTPUT ${IPTNG_JOINED_HEADER} CONTENT "@joined@" @ONLY)
+
+# The headers of libipt. The trace buffer needs the atomic built-ins of GCC or Clang, and is left out
+# on Windows.
+set(IPTNG_HEADERS intel-pt.h iptng/bulk.h iptng/image.h iptng/stream.h iptng/version.h)
+if(NOT WIN32)
+  list(APPEND IPTNG_HEADERS iptng/trace-buffer.h)
+endif()
+set(IPTNG_SIDEBAND_HEADERS libipt-sb.h iptng/perf-data.h)
+iptng_exported_functions(IPTNG_FUNCTIONS ${IPTNG_HEADERS})
+iptng_exported_functions(IPTNG_SIDEBAND_FUNCTIONS ${IPTNG_SIDEBAND_HEADERS})

@@ -1,0 +1,3 @@
+#include <iptng/version.h>
+
+const char* iptng_version() { return IPTNG_RELEASE; }

@@ -1,0 +1,3 @@
+iptng_module(x86
+  SOURCES instruction.cpp
+  USES platform)

@@ -1,3 +1,0 @@
-iptng_module(flow
-  SOURCES events.cpp insn_decoder.cpp placement.cpp runs.cpp sync.cpp walk.cpp
-  USES event code)

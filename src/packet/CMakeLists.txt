@@ -1,2 +1,0 @@
-iptng_module(packet
-  SOURCES encoder.cpp packet_decoder.cpp parse.cpp pebs.cpp psb_search.cpp)

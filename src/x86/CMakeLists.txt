@@ -1,2 +1,0 @@
-iptng_module(x86
-  SOURCES instruction.cpp)

@@ -1,0 +1,1 @@
+iptng_test(counts SOURCES tracefile.cpp LINK iptng_analysis)
