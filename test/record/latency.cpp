@@ -67,6 +67,17 @@ TEST_CASE_METHOD(Stalls, "the statistics are those of the calls that are listed"
   CHECK_THAT(lines_of(shell("iptng latency")).at(1), Matches(".* 1 +200 .*  serve"));
 }
 
+TEST_CASE_METHOD(Stalls, "calls are numbered by their start, however many are listed") {
+  build("-O0");
+  shell("iptng record -N ./stalls r");
+  const std::string numbers_by_start =
+      R"(| sed -nE 's/.*"call":([0-9]+),"start":([0-9]+).*/\2 \1/p' | sort -n | cut -d' ' -f2)";
+  CHECK(shell("iptng latency -f serve --slowest 1000 --json" + numbers_by_start) ==
+        shell("seq 200"));
+  CHECK(shell("iptng latency -f serve --slowest 1000 | grep tid | sort -k4,4 | awk '{print $1}'") ==
+        shell("seq 200"));
+}
+
 TEST_CASE_METHOD(Workshop, "inlined functions have the same counts in calls and in profile") {
   take("machine.c");
   shell("gcc -O2 -g -static machine.c -o machine; iptng record -N ./machine");

@@ -6,7 +6,6 @@
 #include "analysis/calls/call_list.hpp"
 #include "analysis/calls/path_tree.hpp"
 #include "analysis/latency/selected_calls.hpp"
-#include "analysis/text.hpp"
 
 namespace iptng::analysis::latency {
 namespace {
@@ -68,9 +67,8 @@ class PickedCalls final : public calls::CallStore {
  private:
   [[nodiscard]] std::vector<TimedCall> choose() const {
     if (pick_.nth == 0) return calls_.slowest(pick_.slowest, SelectedCalls::Among::all);
-    if (const auto call = calls_.nth(pick_.nth)) return {*call};
     if (calls_.count() == 0) return {};
-    fail("there is no call {}: the last is call {}", pick_.nth, calls_.count());
+    return {calls_.nth(pick_.nth)};
   }
 
   void replay(std::span<const TimedCall> picked, const calls::Visit& visit) {

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
+
+#include "analysis/text.hpp"
 
 namespace iptng::analysis::latency {
 
@@ -193,42 +196,52 @@ std::array<uint64_t, 65> SelectedCalls::counts_by_width() const {
 }
 
 std::vector<TimedCall> SelectedCalls::slowest(uint64_t count, Among among) const {
-  const auto order = [](const TimedCall& call) {
-    return std::tuple(~call.duration, call.start, call.id);
-  };
+  constexpr auto is_slower = &TimedCall::is_slower_than;
   std::vector<TimedCall> heap;  // The fastest is on top.
   for_each([&](const TimedCall& call) {
     if (among != Among::all && call.is_cut != (among == Among::cut)) return;
     if (heap.size() == count) {
-      if (count == 0 || order(heap.front()) < order(call)) return;
-      std::ranges::pop_heap(heap, {}, order);
+      if (count == 0 || heap.front().is_slower_than(call)) return;
+      std::ranges::pop_heap(heap, is_slower);
       heap.pop_back();
     }
     heap.push_back(call);
-    std::ranges::push_heap(heap, {}, order);
+    std::ranges::push_heap(heap, is_slower);
   });
-  std::ranges::sort_heap(heap, {}, order);
+  std::ranges::sort_heap(heap, is_slower);
   return heap;
 }
 
-std::optional<TimedCall> SelectedCalls::nth(uint64_t number) const {
-  if (number == 0 || number > count_) return std::nullopt;
+TimedCall SelectedCalls::nth(uint64_t number) const {
+  if (number == 0 || number > count_)
+    fail("there is no call {}: the last is call {}", number, count_);
   const uint64_t start =
       value_at(number - 1, [](const TimedCall& call) { return std::optional(call.start); });
   for_each([&](const TimedCall& call) { number -= call.start < start ? 1 : 0; });
-  std::optional<TimedCall> found;
+  TimedCall found;
   for_each([&](const TimedCall& call) {
     if (call.start == start && --number == 0) found = call;
   });
   return found;
 }
 
-uint64_t SelectedCalls::number_of(const TimedCall& call) const {
-  uint64_t number = 1;
-  for_each([&](const TimedCall& each) {
-    if (std::pair(each.start, each.id) < std::pair(call.start, call.id)) ++number;
-  });
-  return number;
+std::vector<uint64_t> SelectedCalls::numbers_of(std::span<const TimedCall> calls) const {
+  const auto key_of = [](const TimedCall& call) { return std::pair(call.start, call.id); };
+  std::vector<TimedCall> sorted(calls.begin(), calls.end());
+  std::ranges::sort(sorted, {}, key_of);
+  const auto place_of = [&](const TimedCall& call) {
+    return std::ranges::lower_bound(sorted, key_of(call), {}, key_of) - sorted.begin();
+  };
+
+  // For each of the sorted calls, how many calls there are up to it, itself included.
+  std::vector<uint64_t> up_to(sorted.size() + 1);
+  for_each([&](const TimedCall& call) { ++up_to[place_of(call)]; });
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+
+  std::vector<uint64_t> numbers;
+  numbers.reserve(calls.size());
+  for (const TimedCall& call : calls) numbers.push_back(up_to[place_of(call)]);
+  return numbers;
 }
 
 }  // namespace iptng::analysis::latency

@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <tuple>
 
 #include "analysis/calls/call.hpp"
 #include "replay/pair_table.hpp"
@@ -25,6 +26,11 @@ struct TimedCall {
   uint64_t start = 0;
   uint64_t duration = 0;
   bool is_cut = false;  // It had not returned when its trace ended, so it took at least that long.
+
+  // Of equals, the earlier counts as the slower.
+  [[nodiscard]] bool is_slower_than(const TimedCall& other) const {
+    return std::tuple(other.duration, start, id) < std::tuple(duration, other.start, other.id);
+  }
 };
 
 // Is given the steps of one log's selected calls, as if they had no callers.
@@ -63,13 +69,17 @@ class SelectedCalls {
   // For each n, how many of them have a duration of n bits.
   [[nodiscard]] std::array<uint64_t, 65> counts_by_width() const;
 
-  // The slowest first. Of equals, the earlier.
+  // The slowest first.
   enum class Among : uint8_t { all, whole, cut };
   [[nodiscard]] std::vector<TimedCall> slowest(uint64_t count, Among among) const;
 
-  // All calls are numbered from 1, in the order in which they started.
-  [[nodiscard]] std::optional<TimedCall> nth(uint64_t number) const;
-  [[nodiscard]] uint64_t number_of(const TimedCall& call) const;
+  // All calls are numbered from 1, in the order in which they started. Each of these passes over
+  // all calls, and nth() fails if there are too few.
+  [[nodiscard]] TimedCall nth(uint64_t number) const;
+  [[nodiscard]] std::vector<uint64_t> numbers_of(std::span<const TimedCall> calls) const;
+  [[nodiscard]] uint64_t number_of(const TimedCall& call) const {
+    return numbers_of({&call, 1})[0];
+  }
 
  private:
   class Log;

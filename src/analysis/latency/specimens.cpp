@@ -50,12 +50,9 @@ class Specimens::Observer final : public CallObserver {
 std::unique_ptr<CallObserver> Specimens::observe() { return std::make_unique<Observer>(*this); }
 
 void Specimens::consider(const TimedCall& call, std::unique_ptr<PathTree>& paths) {
-  const auto order = [](const TimedCall& each) {
-    return std::tuple(~each.duration, each.start, each.id);
-  };
   if (!call.is_cut) reach_.count_paths_of(*paths);
   if (wanted_ ? call.id == *wanted_
-              : !call.is_cut && (!subject_ || order(call) < order(subject_->call))) {
+              : !call.is_cut && (!subject_ || call.is_slower_than(subject_->call))) {
     if (const auto before = std::exchange(subject_, Specimen{call, std::move(paths)}))
       keep_as_example(*before);
   } else if (!call.is_cut && !examples_.contains(bucket_of(call.duration, bits_))) {

@@ -57,10 +57,9 @@ int run_latency(const Program& program, const LatencySettings& settings) {
   // Which call is the nth is known only when all threads have been seen.
   auto measured = measure(settings.explains && nth == 0, std::nullopt);
   if (nth != 0 && measured->calls.count() != 0) {
-    const auto call = measured->calls.nth(nth);
-    if (!call) fail("there is no call {}: the last is call {}", nth, measured->calls.count());
+    const CallId subject = measured->calls.nth(nth).id;
     measured.reset();
-    measured = measure(true, call->id);
+    measured = measure(true, subject);
   }
 
   const LatencyReport report{measured->calls, stacks.unit(),

@@ -133,8 +133,9 @@ class Text {
     const std::vector<TimedCall> slowest = calls_.slowest(report_.listed, among);
     if (slowest.empty()) return;
     add("\n{}\n {:>14} {:>14} {:>20}  thread\n", heading, "call", "duration", "start");
-    for (const TimedCall& call : slowest) {
-      add(" {:>14} {:>14} {:>20}  {}\n", calls_.number_of(call), time(call.duration),
+    const std::vector<uint64_t> numbers = calls_.numbers_of(slowest);
+    for (auto number = numbers.begin(); const TimedCall& call : slowest) {
+      add(" {:>14} {:>14} {:>20}  {}\n", *number++, time(call.duration),
           start_text(call.start, report_.unit), heading_of(calls_.thread_of(call.id), false));
     }
   }
@@ -198,9 +199,13 @@ class Text {
   std::string text_;
 };
 
-std::string call_json(const SelectedCalls& calls, const TimedCall& call) {
-  return fmt::format(R"({{"call":{},"start":{},"duration":{},{}}})", calls.number_of(call),
-                     call.start, call.duration, json_members(calls.thread_of(call.id)));
+// Objects, with commas between them.
+std::string calls_json(const SelectedCalls& calls, const std::vector<TimedCall>& listed) {
+  const std::vector<uint64_t> numbers = calls.numbers_of(listed);
+  return joined(listed, ",\n  ", [&, number = numbers.begin()](const TimedCall& call) mutable {
+    return fmt::format(R"({{"call":{},"start":{},"duration":{},{}}})", *number++, call.start,
+                       call.duration, json_members(calls.thread_of(call.id)));
+  });
 }
 
 std::string names_json(std::span<const Name> names) {
@@ -225,8 +230,7 @@ std::string LatencyReport::text() const { return calls.count() != 0 ? Text(*this
 
 std::string LatencyReport::json() const {
   const auto list = [&](SelectedCalls::Among among) {
-    return joined(calls.slowest(listed, among), ",\n  ",
-                  [&](const TimedCall& call) { return call_json(calls, call); });
+    return calls_json(calls, calls.slowest(listed, among));
   };
   std::string text =
       fmt::format(R"({{"functions":{},"unit":"{}","calls":{},"whole_calls":{})",
@@ -243,8 +247,8 @@ std::string LatencyReport::json() const {
                       list(SelectedCalls::Among::whole), list(SelectedCalls::Among::cut));
   if (explanation) {
     text += fmt::format(",\n \"explanation\":{{\"slow\":{},\"typical\":{},\"causes\":[\n  {}]}}",
-                        call_json(calls, explanation->slow),
-                        explanation->typical ? call_json(calls, *explanation->typical) : "null",
+                        calls_json(calls, {explanation->slow}),
+                        explanation->typical ? calls_json(calls, {*explanation->typical}) : "null",
                         joined(explanation->causes, ",\n  ", cause_json));
   }
   return text + "}\n";
