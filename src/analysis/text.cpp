@@ -16,6 +16,11 @@ std::string counted(uint64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
 }
 
+std::string seconds_text(uint64_t nanoseconds) {
+  constexpr uint64_t second = 1'000'000'000;
+  return fmt::format("{}.{:09}", nanoseconds / second, nanoseconds % second);
+}
+
 std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(

@@ -19,6 +19,9 @@ template <class... Args>
 // As "1,204".
 std::string with_commas(uint64_t number);
 
+// As "1.500000000".
+std::string seconds_text(uint64_t nanoseconds);
+
 // With a question mark for each control character, which a terminal might act on.
 std::string printable(std::string_view text);
 

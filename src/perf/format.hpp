@@ -105,6 +105,7 @@ namespace misc_bit {
 inline constexpr uint16_t cpu_mode_mask = 0x7;
 inline constexpr uint16_t mmap_data = 0x2000;
 inline constexpr uint16_t comm_exec = 0x2000;
+inline constexpr uint16_t fork_exec = 0x2000;
 inline constexpr uint16_t switch_out = 0x2000;
 inline constexpr uint16_t switch_out_preempt = 0x4000;
 inline constexpr uint16_t mmap_build_id = 0x4000;

@@ -5,8 +5,6 @@ namespace {
 
 using Kind = Binary::Kind;
 
-constexpr uint16_t misc_mmap_data = 0x2000;
-constexpr uint16_t misc_fork_exec = 0x2000;
 constexpr size_t max_comm_size = 255;  // The kernel allows 15.
 
 // Trace follows a thread's EXIT, but not for long. This many later exits make us forget it.
@@ -111,7 +109,7 @@ void Machine::handle(const Fork& fork, const Entry& entry) {
   if (child->process->pid == tid) {
     child->process->comm = child->comm;
     // The recorder makes up forks for the processes that it finds, and lists their mappings itself.
-    const bool is_made_up = (entry.header.misc & misc_fork_exec) != 0;
+    const bool is_made_up = (entry.header.misc & perf::misc_bit::fork_exec) != 0;
     if (!is_made_up) {
       child->process->mappings = parent->process->mappings;
       observer_.on_process(*child->process);
@@ -169,7 +167,8 @@ void Machine::handle(const Mmap& mmap, const Entry& entry) {
   Process& process = *thread(mmap.thread)->process;
   mapping.end = std::min(mapping.end, kernel_start);
   if (process.pid == -1 || mapping.start >= mapping.end) return;
-  if ((entry.header.misc & misc_mmap_data) == 0) mapping.binary = &user_binary(mmap, process);
+  if ((entry.header.misc & perf::misc_bit::mmap_data) == 0)
+    mapping.binary = &user_binary(mmap, process);
 
   binaries_.note_mapping(mapping);
   observer_.on_map(&process, mapping);

@@ -39,6 +39,8 @@ class Recording {
   [[nodiscard]] bool has(iptng_perf_property property) const {
     return ((settings.properties | contents.properties) & property) != 0;
   }
+  // Nothing says how a raw trace was configured.
+  [[nodiscard]] bool may_have_cyc() const { return is_raw || has(iptng_perf_has_cyc); }
   [[nodiscard]] const std::vector<Queue>& queues() const { return contents.queues.all(); }
   [[nodiscard]] uint64_t trace_size() const;
 

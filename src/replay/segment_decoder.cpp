@@ -586,7 +586,7 @@ void SegmentDecoder::describe_cycles(Sample& sample) const {
   const stream::Decoder::Cycles& cycles = decoder_.reached_cycles();
   sample.cycles = cycles.count;
   sample.are_cycles_exact =
-      plan_.recording.is_raw || plan_.recording.has(iptng_perf_has_cyc)
+      plan_.recording.may_have_cyc()
           ? cycles.instructions == decoder_.instructions() && (cycles.is_adjacent || !has_threshold)
           : cycles.instructions_at_time == decoder_.instructions();
 }

@@ -89,7 +89,7 @@ int run_archive(const Program& program, const ArchiveSettings& settings) {
     refuse_to_overwrite(path, input);
   }
   OutputFile file(path);
-  if (file.is_terminal()) fail("an archive is not text; name a file with -o");
+  file.refuse_terminal("an archive");
 
   uint64_t size = 0;
   const bundle::Packed packed =

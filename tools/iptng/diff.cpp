@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/calls/inlining.hpp"
 #include "analysis/counts/costs.hpp"
 #include "analysis/diff/parting.hpp"
 #include "analysis/source_files.hpp"
@@ -29,7 +30,8 @@ struct Side {
 // A function that is active at an address.
 struct Whereabouts {
   [[nodiscard]] std::string text() const {
-    std::string words = function + (is_inlined ? " (inlined)" : "");
+    std::string words = function;
+    if (is_inlined) words += analysis::calls::inlined_mark;
     if (source.line != 0)
       words += fmt::format(" at {}:{}", without_folder(source.file), source.line);
     if (!is_inlined)

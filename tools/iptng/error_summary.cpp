@@ -112,10 +112,10 @@ int report_errors(const Program& program, const InputSettings& input,
 
   std::vector<std::pair<uint64_t, std::string>> lines;
   for (const auto& [cause, tally] : errors.causes) {
-    const std::string where =
-        !cause.binary.empty() ? " in " + printable(cause.binary.substr(cause.binary.rfind('/') + 1))
-        : cause.in_kernel     ? " in the kernel"
-                              : "";
+    const std::string where = !cause.binary.empty()
+                                  ? " in " + printable(analysis::without_folder(cause.binary))
+                              : cause.in_kernel ? " in the kernel"
+                                                : "";
     lines.emplace_back(tally.count, fmt::format("{}{}: {}", errors_text(tally.count), where,
                                                 explain(cause, tally, input.is_raw())));
   }

@@ -9,6 +9,7 @@
 namespace iptng::tools {
 namespace {
 
+using analysis::seconds_text;
 using analysis::with_commas;
 
 const std::string& checked_output(const SessionSettings& settings,

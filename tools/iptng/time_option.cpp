@@ -9,8 +9,6 @@
 namespace iptng::tools {
 namespace {
 
-constexpr uint64_t second = 1'000'000'000;
-
 // Without the empty ones.
 std::vector<std::string_view> items_of(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> items;
@@ -126,10 +124,6 @@ std::vector<replay::TimeRange> TimeOption::ranges(replay::TimeRange whole,
     }
   }
   return ranges;
-}
-
-std::string seconds_text(uint64_t nanoseconds) {
-  return fmt::format("{}.{:09}", nanoseconds / second, nanoseconds % second);
 }
 
 }  // namespace iptng::tools

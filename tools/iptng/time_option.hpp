@@ -25,7 +25,4 @@ class TimeOption {
   std::vector<std::pair<double, double>> shares_;  // From one fraction of the whole to another.
 };
 
-// As "1.500000000".
-std::string seconds_text(uint64_t nanoseconds);
-
 }  // namespace iptng::tools

@@ -37,9 +37,7 @@ std::string duration_text(uint64_t duration, TimeUnit unit) {
 }
 
 std::string start_text(uint64_t start, TimeUnit unit) {
-  return unit == TimeUnit::nanoseconds
-             ? fmt::format("{}.{:09}", start / 1'000'000'000, start % 1'000'000'000)
-             : std::to_string(start);
+  return unit == TimeUnit::nanoseconds ? seconds_text(start) : std::to_string(start);
 }
 
 std::string json_members(const Thread& thread) {

@@ -120,7 +120,6 @@ Comparison compare(const std::array<Pass, 2>& runs) {
   const Digests second = digests_of(runs[1]);
   std::vector<Candidate> candidates = candidates_in(first, second);
   Comparison comparison{std::nullopt, {first.size(), second.size()}, candidates.size()};
-  for (const auto& [thread, digest] : first) comparison.turns += digest.turns;
   if (candidates.empty()) return comparison;
 
   if (candidates.size() > max_candidates)

@@ -38,7 +38,6 @@ struct Comparison {
   std::optional<Parting> parting;  // The earliest, in the first run.
   std::array<size_t, 2> threads{};
   size_t differing_threads = 0;
-  uint64_t turns = 0;  // Of the first run.
 };
 
 Comparison compare(const std::array<Pass, 2>& runs);

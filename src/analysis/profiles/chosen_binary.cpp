@@ -21,7 +21,6 @@ ChosenBinary choose_binary(const counts::Counts& counts, const std::string& name
                           : name.empty()
                               ? !is_library_name(binary.name)
                               : binary.name == name || id.file_name == without_folder(name) ||
-                                    id.file_name.starts_with(name + ".so") ||
                                     id.file_name.starts_with(name + '.');
     if (is_meant) builds.try_emplace(id.content, binary.name);
   }

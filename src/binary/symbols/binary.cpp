@@ -39,6 +39,7 @@ struct Binary::Parts {
   std::optional<SymbolTable> perf_symbols;
   std::optional<SymbolTable> files;
   std::optional<std::vector<Extent>> function_extents;
+  std::optional<bool> is_32_bit;
 };
 
 Binary::Binary(Location location) : parts_(std::make_unique<Parts>(std::move(location))) {}
@@ -130,8 +131,12 @@ std::optional<uint64_t> Binary::entry_point() {
 }
 
 bool Binary::is_32_bit() {
-  const auto target = elf::read_target(parts_->location.path);
-  return target && target->machine == EM_386;
+  const std::lock_guard lock(parts_->mutex);
+  if (!parts_->is_32_bit) {
+    const auto target = elf::read_target(parts_->location.path);
+    parts_->is_32_bit = target && target->machine == EM_386;
+  }
+  return *parts_->is_32_bit;
 }
 
 std::string Binary::build_id() { return ElfFile(parts_->location.path).build_id(); }

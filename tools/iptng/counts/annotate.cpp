@@ -167,8 +167,7 @@ void print_json(Output& output, const Annotation& function, bool has_cycles) {
 
 // It takes a second pass, since counting skips the branches. Returns whether there are any.
 bool add_cycles(Session& session, std::vector<Annotation>& functions) {
-  const recording::Recording& recording = session.recording();
-  if (functions.empty() || (!recording.is_raw && !recording.has(iptng_perf_has_cyc))) return false;
+  if (functions.empty() || !session.recording().may_have_cyc()) return false;
   CycleShares shares(functions);
   session.start({}, CycleShares::interest(),
                 [&] { return CycleShares::make_formatter(session.dsos()); });

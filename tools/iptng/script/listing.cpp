@@ -227,7 +227,7 @@ class Listing final : public replay::Formatter {
   const recording::Recording& recording_;
   BusClock clock_;
   bool has_event_trace_;
-  bool has_cyc_ = counts_cycles(recording_);
+  bool has_cyc_ = recording_.may_have_cyc();
   bool stores_in_brief_ =
       is_deferred_ && !has_event_trace_ && Sequence::takes_brief_branches(settings_, events_);
   std::array<const Event*, flags_by_op.size()>

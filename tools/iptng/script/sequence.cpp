@@ -156,7 +156,7 @@ inline void Sequence::take(const BriefBranch& branch, int32_t queue) {
   line.details = {bytes.data() + stored.insn_size, stored.details_size};
   bytes.remove_prefix(padded(stored.insn_size + stored.details_size));
   line.totals.instructions += slice.before.instructions;
-  if (has_ipc_ && counts_cycles(recording_)) line.totals.cycles += slice.before.cycles;
+  if (has_ipc_ && recording_.may_have_cyc()) line.totals.cycles += slice.before.cycles;
 
   stored.is_text ? text_.write(line.details) : take(line, slice.queue);
 }
@@ -193,7 +193,7 @@ inline void Sequence::take(const BriefBranch& branch, int32_t queue) {
 
 void Sequence::count_cycles(const Line& line, Queue& queue) const {
   Work totals = line.totals;
-  if (!counts_cycles(recording_)) {
+  if (!recording_.may_have_cyc()) {
     const uint32_t nominal_ratio = recording_.settings.max_non_turbo_ratio;
     if (queue.ticks != 0 && totals.cycles > queue.ticks && nominal_ratio != 0) {
       queue.estimated_cycles +=

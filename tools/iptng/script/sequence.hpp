@@ -10,11 +10,6 @@
 
 namespace iptng::tools::script {
 
-// Whether the trace has CYC packets. A raw one may.
-inline bool counts_cycles(const recording::Recording& recording) {
-  return recording.is_raw || recording.has(iptng_perf_has_cyc);
-}
-
 // Nearly all that is stored is a plain branch. It has this short form, if a listing needs neither
 // its bytes nor its cycles.
 struct BriefBranch {

@@ -15,7 +15,6 @@
 #include "common/output.hpp"
 #include "iptng/script/code_text.hpp"
 #include "iptng/script/printers.hpp"
-#include "iptng/time_option.hpp"
 
 namespace iptng::tools::script {
 namespace {
@@ -65,9 +64,9 @@ class TextPrinter final : public Printer {
   void print_error(const replay::Sample& sample, replay::Output& output) override {
     output.write(fmt::format(
         " instruction trace error type 1 time {} cpu {} pid {} tid {} ip {} code {}: {}\n",
-        sample.time == 0 ? "0" : seconds_text(sample.time), sample.cpu, sample.view.thread->pid,
-        sample.view.thread->tid, c_hex(sample.state->from_ip), sample.state->error,
-        printable(error_message(sample))));
+        sample.time == 0 ? "0" : analysis::seconds_text(sample.time), sample.cpu,
+        sample.view.thread->pid, sample.view.thread->tid, c_hex(sample.state->from_ip),
+        sample.state->error, printable(error_message(sample))));
   }
 
  private:
