@@ -230,7 +230,8 @@ std::vector<uint64_t> SelectedCalls::numbers_of(std::span<const TimedCall> calls
   std::vector<TimedCall> sorted(calls.begin(), calls.end());
   std::ranges::sort(sorted, {}, key_of);
   const auto place_of = [&](const TimedCall& call) {
-    return std::ranges::lower_bound(sorted, key_of(call), {}, key_of) - sorted.begin();
+    const auto place = std::ranges::lower_bound(sorted, key_of(call), {}, key_of);
+    return static_cast<size_t>(place - sorted.begin());
   };
 
   // For each of the sorted calls, how many calls there are up to it, itself included.
