@@ -47,20 +47,12 @@ std::optional<size_t> distance(std::string_view typed, std::string_view name) {
 }
 
 // Of the functions that ran.
-std::vector<std::string> near_names(std::span<const Found> all, std::string_view pattern) {
-  std::set<std::pair<size_t, std::string>> nearest;
+std::string near_names(std::span<const Found> all, std::string_view pattern) {
+  NearNames near(pattern);
   for (const Found& found : all) {
-    for (const Symbol* const symbol : found.symbols) {
-      if (symbol->kind == Symbol::Kind::stub) continue;
-      const auto apart = distance_from_pattern(pattern, symbol->name());
-      if (apart) nearest.emplace(*apart, found.map->name(*symbol));
-    }
+    for (const Symbol* const symbol : found.symbols) near.consider(*found.map, *symbol);
   }
-  std::vector<std::string> names;
-  for (const auto& [apart, name] : nearest) {
-    if (names.size() < max_listed) names.push_back(name);
-  }
-  return names;
+  return near.text();
 }
 
 bool has_inlined(const Found& found, const std::string& pattern) {
@@ -116,10 +108,23 @@ std::optional<std::string> why_it_has_no_calls(std::span<const Found> all,
 
 }  // namespace
 
-std::optional<size_t> distance_from_pattern(std::string_view pattern, std::string_view name) {
-  std::string typed = plain_form_of(pattern.substr(0, pattern.find('(', 1)));
-  std::erase(typed, '*');
-  return distance(typed, plain_form_of(name));
+NearNames::NearNames(std::string_view pattern)
+    : typed_(plain_form_of(pattern.substr(0, pattern.find('(', 1)))) {
+  std::erase(typed_, '*');
+}
+
+void NearNames::consider(symbols::FunctionMap& map, const Symbol& symbol) {
+  if (symbol.kind == Symbol::Kind::stub) return;
+  if (const auto apart = distance(typed_, plain_form_of(symbol.name())))
+    by_distance_.emplace(*apart, map.name(symbol));
+}
+
+std::string NearNames::text() const {
+  std::vector<std::string_view> names;
+  for (const auto& [apart, name] : by_distance_) {
+    if (names.size() < max_listed) names.push_back(name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 std::vector<std::string> also_inlined(Functions& functions,
@@ -163,9 +168,8 @@ std::vector<std::string> explain_no_match(Functions& functions,
     if (has_run(all, pattern) || functions.has_name(pattern)) continue;
     const auto reason = why_it_has_no_calls(all, pattern);
     std::string line = reason.value_or(fmt::format("no function is named '{}'", pattern));
-    const std::vector<std::string> names =
-        reason ? std::vector<std::string>() : near_names(all, pattern);
-    if (!names.empty()) line += fmt::format("; the nearest that ran: {}", fmt::join(names, ", "));
+    const std::string names = reason ? "" : near_names(all, pattern);
+    if (!names.empty()) line += "; the nearest that ran: " + names;
     has_unknown = has_unknown || !reason;
     lines.push_back(printable(line));
   }

@@ -1,12 +1,26 @@
 // Why the user's names have selected no call.
 #pragma once
 
+#include <set>
+
 #include "analysis/calls/functions.hpp"
 
 namespace iptng::analysis::calls {
 
-// Lower is nearer. Nothing if the name is not like what the user has typed.
-std::optional<size_t> distance_from_pattern(std::string_view pattern, std::string_view name);
+// Collects the functions that the user may have meant by a pattern.
+class NearNames {
+ public:
+  explicit NearNames(std::string_view pattern);
+
+  void consider(symbols::FunctionMap& map, const symbols::Symbol& symbol);
+
+  // The nearest few, with commas between them. It is empty if none is near.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::string typed_;
+  std::set<std::pair<size_t, std::string>> by_distance_;
+};
 
 // Sentences on each pattern that matches no function that ran. The replay has ended.
 std::vector<std::string> explain_no_match(Functions& functions,

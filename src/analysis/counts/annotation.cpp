@@ -162,24 +162,18 @@ class Annotator {
   }
 
   std::string explain_no_match(const std::string& pattern) {
-    constexpr size_t max_names = 5;
-    std::set<std::pair<size_t, std::string>> nearest;
+    calls::NearNames near(pattern);
     for (auto& [code, functions] : binaries_) {
       for (const symbols::Symbol& symbol : code.symbols().all()) {
         if (code.functions().matches(symbol, pattern)) {
           return fmt::format("'{}' is in {}, but does not run in the selected trace", pattern,
                              without_folder(code.counts().name));
         }
-        if (symbol.kind == symbols::Symbol::Kind::stub || !functions.contains(symbol.start))
-          continue;
-        if (const auto apart = calls::distance_from_pattern(pattern, symbol.name()))
-          nearest.emplace(*apart, code.functions().name(symbol));
+        if (functions.contains(symbol.start)) near.consider(code.functions(), symbol);
       }
     }
     std::string text = fmt::format("no function that ran is named '{}'", pattern);
-    for (size_t count = 0; const auto& [apart, name] : nearest) {
-      if (count < max_names) text += (count++ == 0 ? "; the nearest: " : ", ") + name;
-    }
+    if (const std::string names = near.text(); !names.empty()) text += "; the nearest: " + names;
     return text;
   }
 
