@@ -110,6 +110,13 @@ void add_input_options(CLI::App& options, InputSettings& input, std::set<int32_t
   add_filter_options(options, config.addr_filter, describe);
 }
 
+CLI::Option* add_function_option(CLI::App& options, std::vector<std::string>& patterns,
+                                 const std::string& help) {
+  return options.add_option("-f,--function", patterns, help + "; * matches anything")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+}
+
 void add_output_option(CLI::App& options, std::string& output) {
   options.add_option("-o,--output", output, "Write to FILE, not to standard output")
       ->type_name("FILE");

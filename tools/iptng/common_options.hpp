@@ -9,6 +9,10 @@
 
 namespace iptng::tools {
 
+// -f, which may be repeated.
+CLI::Option* add_function_option(CLI::App& options, std::vector<std::string>& patterns,
+                                 const std::string& help);
+
 void add_output_option(CLI::App& options, std::string& output);
 void add_code_options(CLI::App& options, InputSettings& input);
 

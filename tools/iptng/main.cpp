@@ -43,11 +43,7 @@ Subcommand add_diff(CLI::App& app) {
       ->required()
       ->type_name("FILE");
   options.add_option("B", settings->second_file, "Another")->required()->type_name("FILE");
-  options
-      .add_option("-f,--function", settings->scope.functions,
-                  "Start at the first call of NAME; * matches anything")
-      ->allow_extra_args(false)
-      ->type_name("NAME");
+  add_function_option(options, settings->scope.functions, "Start at the first call of NAME");
   options.add_flag("--all", settings->scope.has_runtime,
                    "Also compare inside the C library, the dynamic linker and the kernel");
   options

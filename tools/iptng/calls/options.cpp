@@ -8,11 +8,7 @@ namespace {
 
 void add_stack_options(CLI::App& options, calls::Settings& settings,
                        const std::string& function_help) {
-  options
-      .add_option("-f,--function", settings.criteria.functions,
-                  function_help + "; * matches anything")
-      ->allow_extra_args(false)
-      ->type_name("NAME");
+  add_function_option(options, settings.criteria.functions, function_help);
   options.add_flag("--inline", settings.shows_inlined,
                    "Show inlined functions, from debug information");
   options.add_flag("--instructions", settings.instructions, "Count instructions in place of time");

@@ -94,10 +94,7 @@ void add_merge_options(CLI::App& options, counts::MergeSettings& settings) {
 
 void add_annotate_options(CLI::App& options, counts::AnnotateSettings& settings) {
   using enum counts::AnnotateSettings::Colour;
-  options.add_option("-f,--function", settings.functions, "The function; * matches anything")
-      ->required()
-      ->allow_extra_args(false)
-      ->type_name("NAME");
+  add_function_option(options, settings.functions, "The function")->required();
   options.add_flag("--intel", settings.intel_syntax, "Intel's syntax, in place of AT&T's");
   options.add_flag("--source", settings.source_only, "Only the source lines, in their own order");
   options.add_flag("--json", settings.json, "Print JSON Lines, one for each instruction")
